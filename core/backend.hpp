@@ -1,0 +1,68 @@
+// What the CPU and every GPU offer. Failures are thrown as Error or std::bad_alloc.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "core/job.hpp"
+#include "core/plan.hpp"
+
+namespace zescale {
+
+// The most that a GPU's kernels may rely on. Each level gives up what the one before does too.
+enum class KernelLevel { best, no_block_io, no_image_arrays, no_images };
+
+struct StreamOptions {
+  int threads = 0;           // For scaling or staging; 0 picks.
+  int frames_in_flight = 0;  // 0 picks.
+  KernelLevel kernels = KernelLevel::best;
+};
+
+struct StreamStats {
+  std::string backend;  // "level-zero", "opencl" or "cpu"
+  std::string device;
+  std::string kernels;              // Names, group sizes and group counts.
+  std::uint64_t uploads = 0;        // Input frames read, on the CPU too.
+  std::uint64_t staged_frames = 0;  // Jobs with an input or a target copied on the host.
+  std::uint64_t recordings = 0;
+  std::uint64_t device_time_ns = 0;
+};
+
+// Runs jobs of one plan, in order. One thread may submit while another waits; stats() may be called
+// from any. After a failure it is fit only to be destroyed. The destructor waits for jobs in flight.
+class Stream {
+ public:
+  Stream() = default;
+  Stream(const Stream&) = delete;
+  Stream& operator=(const Stream&) = delete;
+  virtual ~Stream() = default;
+
+  // The most jobs that may be submitted and not yet waited for. Constant; 1 on the CPU.
+  [[nodiscard]] virtual int depth() const = 0;
+  // `job`, which has passed check_job(), and its memory stay valid until its wait() has returned.
+  virtual void submit(const Job& job) = 0;
+  // Returns when the oldest job's targets are written.
+  virtual void wait() = 0;
+  [[nodiscard]] virtual StreamStats stats() const = 0;
+};
+
+// One device, shared by the process and safe to use from any thread. Streams and blocks keep alive
+// what they need of it.
+class Backend {
+ public:
+  Backend() = default;
+  Backend(const Backend&) = delete;
+  Backend& operator=(const Backend&) = delete;
+  virtual ~Backend() = default;
+
+  // `plan` has passed check_plan().
+  virtual std::unique_ptr<Stream> open(const Plan& plan, const StreamOptions& options) = 0;
+  // Whether frames gain from lying in this back end's blocks.
+  [[nodiscard]] virtual bool pins_memory() const = 0;
+  // Null if it pins none, or no more: use ordinary memory then.
+  virtual std::shared_ptr<HostBlock> allocate(std::size_t bytes) = 0;
+};
+
+}  // namespace zescale

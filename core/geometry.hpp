@@ -1,0 +1,71 @@
+// Which part of the source goes where in the output. Coordinates are in luma pixels.
+#pragma once
+
+namespace zescale {
+
+struct Size {
+  int width = 0;
+  int height = 0;
+  bool operator==(const Size&) const = default;
+};
+
+struct Rect {
+  int x = 0;
+  int y = 0;
+  int width = 0;
+  int height = 0;
+
+  [[nodiscard]] Size size() const { return {width, height}; }
+  [[nodiscard]] int right() const { return x + width; }
+  [[nodiscard]] int bottom() const { return y + height; }
+  [[nodiscard]] bool empty() const { return width <= 0 || height <= 0; }
+  [[nodiscard]] bool contains(const Rect& other) const;
+  bool operator==(const Rect&) const = default;
+};
+
+inline Rect whole(Size size) { return {0, 0, size.width, size.height}; }
+
+// Empty if they do not meet. Safe for any values.
+Rect intersect(const Rect& a, const Rect& b);
+
+// The source is mirrored along its own axes, then transposed. A clockwise quarter turn is
+// mirror_y with transpose.
+struct Orientation {
+  bool mirror_x = false;
+  bool mirror_y = false;
+  bool transpose = false;
+  bool operator==(const Orientation&) const = default;
+};
+
+enum class Fit { contain, cover, stretch };
+
+// `source`, turned, is scaled to `picture`. The rest of the output is border.
+struct Placement {
+  Rect source;
+  Rect picture;
+  bool operator==(const Placement&) const = default;
+};
+
+// source x = xx·x + xy·y + x0, source y = yx·x + yy·y + y0. (0, 0) is a frame's top left corner.
+struct Affine {
+  double xx = 1;
+  double xy = 0;
+  double x0 = 0;
+  double yx = 0;
+  double yy = 1;
+  double y0 = 0;
+
+  struct Point {
+    double x = 0;
+    double y = 0;
+  };
+  [[nodiscard]] Point operator()(Point point) const;
+  [[nodiscard]] Affine inverse() const;
+  // This, applied to the result of `first`.
+  [[nodiscard]] Affine after(const Affine& first) const;
+};
+
+// From output coordinates to source coordinates.
+Affine output_to_source(const Placement& placement, Orientation orientation);
+
+}  // namespace zescale

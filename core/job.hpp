@@ -1,0 +1,71 @@
+// The frames of one run of a plan.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "core/plan.hpp"
+
+namespace zescale {
+
+// Host memory that its device transfers without staging. It keeps that device open.
+class HostBlock : public std::enable_shared_from_this<HostBlock> {
+ public:
+  HostBlock() = default;
+  HostBlock(const HostBlock&) = delete;
+  HostBlock& operator=(const HostBlock&) = delete;
+  virtual ~HostBlock() = default;
+
+  [[nodiscard]] virtual std::uint8_t* data() const = 0;  // Aligned to at least 64 bytes.
+  [[nodiscard]] virtual std::size_t size() const = 0;
+};
+
+// A back end touches only Format::row_bytes() of each row. Neither `data` nor `stride` need be
+// aligned, and `stride` may be negative.
+template <typename Byte>
+struct BasicPlane {
+  Byte* data = nullptr;  // The frame's top row.
+  std::ptrdiff_t stride = 0;
+  const HostBlock* block = nullptr;  // Where the plane lies, if in any back end's block.
+
+  [[nodiscard]] Byte* row(int y) const { return data + y * stride; }
+};
+
+using SourcePlane = BasicPlane<const std::uint8_t>;
+using TargetPlane = BasicPlane<std::uint8_t>;
+using SourceFrame = std::array<SourcePlane, max_planes>;
+using TargetFrame = std::array<TargetPlane, max_planes>;
+
+// One picture to make.
+struct Item {
+  int input = 0;        // In Job::inputs.
+  Placement placement;  // Output::placement, unless the plan is moving.
+  Field field = Field::top;
+  std::uint32_t border_color = 0xff000000;  // May change with any job.
+
+  bool operator==(const Item&) const = default;
+};
+
+// One output buffer. It holds `pictures` pictures, at most Output::batch; items fill the first of
+// them, and the back end sets every byte of the others' rows to zero.
+struct Target {
+  int output = 0;  // In Plan::outputs.
+  TargetFrame frame;
+  int pictures = 1;
+  std::ptrdiff_t picture_stride = 0;  // Bytes from one picture to the next, in every plane.
+  std::vector<Item> items;
+};
+
+// Each input is uploaded once. An output may have no target, and then costs nothing, or several.
+struct Job {
+  std::vector<SourceFrame> inputs;
+  std::vector<Target> targets;
+};
+
+// Throws Error(invalid) unless the job keeps to the plan.
+void check_job(const Plan& plan, const Job& job);
+
+}  // namespace zescale

@@ -1,0 +1,98 @@
+// What a stream computes, fixed for its life: one kind of input and any number of outputs.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/colour.hpp"
+#include "core/format.hpp"
+#include "core/geometry.hpp"
+
+namespace zescale {
+
+inline constexpr int max_side = 32767;
+inline constexpr std::int64_t max_pixels = std::int64_t{1} << 28;
+inline constexpr int max_batch = 256;
+inline constexpr int max_outputs = 32;
+inline constexpr int max_envelope = 5;
+
+// Numbered as the `method` property.
+enum class Method {
+  nearest,
+  bilinear,
+  four_tap,
+  lanczos,
+  bilinear2,
+  sinc,
+  hermite,
+  spline,
+  catrom,
+  mitchell,
+  area,
+};
+
+struct Filter {
+  Method method = Method::bilinear;
+  int envelope = 3;
+  bool operator==(const Filter&) const = default;
+};
+
+enum class Scan {
+  progressive,
+  interleaved,  // Both fields in one frame.
+  alternate,    // One field in each frame; sizes and rectangles are the field's.
+};
+
+// Which field an alternate frame holds.
+enum class Field { top, bottom };
+
+struct FrameSpec {
+  Format format;
+  Size size;
+  Colorimetry colour;
+  bool operator==(const FrameSpec&) const = default;
+};
+
+struct Output {
+  FrameSpec frame;
+  Placement placement;  // Of every item, unless Plan::moving.
+  Orientation orientation;
+  Filter filter;
+  bool box = false;
+  bool alpha_weighted = true;
+  bool gamma_decode = false;
+  bool dither = true;
+  // Float outputs are clipped to 0..1 and stored as (value - mean) / deviation; by R, G, B.
+  std::array<double, colour_channel_count> mean{0, 0, 0};
+  std::array<double, colour_channel_count> deviation{1, 1, 1};
+  int batch = 1;  // Most pictures in one target.
+
+  bool operator==(const Output&) const = default;
+};
+
+struct Plan {
+  FrameSpec input;
+  Scan scan = Scan::progressive;
+  Rect window;          // No item reads outside it, so nothing else needs uploading.
+  int input_batch = 1;  // Most input frames in one job.
+  // Items bring their own placement and field, as crop metas and regions need.
+  bool moving = false;
+  std::vector<Output> outputs;
+
+  bool operator==(const Plan&) const = default;
+};
+
+// One frame in and one out, with the whole of the first stretched over the second.
+Plan simple_plan(const FrameSpec& input, const FrameSpec& output, Filter filter = {});
+
+// Throw Error(invalid), with the limit in the message. `what` names the frame: "input".
+void check_size(std::int64_t width, std::int64_t height, const std::string& what);
+void check_plan(const Plan& plan);
+
+// A few lines for logs and for test failures.
+std::string describe(const Plan& plan);
+const char* method_name(Method method);
+
+}  // namespace zescale

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace zescale {
+
+// Worker threads shared by the process, started on demand and ended with their last user.
+class ThreadPool {
+ public:
+  // `task` counts from 0. `worker` is below the call's `threads`, and no two tasks of one call that
+  // run at once have the same, so it can index scratch memory. Must not throw.
+  using Work = std::function<void(int task, int worker)>;
+
+  static std::shared_ptr<ThreadPool> shared();
+  // The processors that this process may run on.
+  static int processors();
+
+  ThreadPool() = default;
+  ThreadPool(const ThreadPool&) = delete;
+  ThreadPool& operator=(const ThreadPool&) = delete;
+  ~ThreadPool();
+
+  // Runs every task, started in order, on up to `threads` threads, the caller among them, and
+  // returns when all are done. Any number of threads may call it at once.
+  void run(int tasks, int threads, const Work& work);
+
+ private:
+  struct Batch;
+
+  void start_workers(int count);
+  void serve();
+
+  std::mutex mutex_;
+  std::condition_variable wanted_;
+  std::condition_variable left_;
+  std::vector<Batch*> open_;  // Batches with room for another thread.
+  std::vector<std::thread> workers_;
+  bool stopping_ = false;
+};
+
+}  // namespace zescale

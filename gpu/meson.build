@@ -1,0 +1,1 @@
+gpu_dep = core_dep
