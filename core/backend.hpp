@@ -31,7 +31,8 @@ struct StreamStats {
 };
 
 // Runs jobs of one plan, in order. One thread may submit while another waits; stats() may be called
-// from any. After a failure it is fit only to be destroyed. The destructor waits for jobs in flight.
+// from any. After a failure it is fit only to be destroyed. The destructor waits for jobs in
+// flight.
 class Stream {
  public:
   Stream() = default;

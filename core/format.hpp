@@ -70,6 +70,6 @@ const Format* find_format(std::string_view name);
 Format planar_format(Family family, int depth, int shift_x, int shift_y, bool alpha);
 
 // One item of a tensor, for output only. `type` is u8, f16 or f32.
-Format tensor_format(SampleType type, bool planar, bool bgr);
+Format tensor_format(SampleType type, bool is_planar, bool bgr);
 
 }  // namespace zescale

@@ -90,6 +90,8 @@ Plan simple_plan(const FrameSpec& input, const FrameSpec& output, Filter filter 
 // Throw Error(invalid), with the limit in the message. `what` names the frame: "input".
 void check_size(std::int64_t width, std::int64_t height, const std::string& what);
 void check_plan(const Plan& plan);
+// Inside the window and the output, with the picture on the output's chroma grid.
+void check_placement(const Plan& plan, const Output& output, const Placement& placement);
 
 // A few lines for logs and for test failures.
 std::string describe(const Plan& plan);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <functional>
 #include <memory>
@@ -33,12 +34,14 @@ class ThreadPool {
   struct Batch;
 
   void start_workers(int count);
+  void close(const Batch& batch);
   void serve();
 
   std::mutex mutex_;
   std::condition_variable wanted_;
   std::condition_variable left_;
-  std::vector<Batch*> open_;  // Batches with room for another thread.
+  std::vector<Batch*> open_;            // Batches with room for another thread.
+  std::atomic<bool> any_open_ = false;  // For threads that look without the lock.
   std::vector<std::thread> workers_;
   bool stopping_ = false;
 };

@@ -1,0 +1,58 @@
+#include "core/conversion.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace zescale {
+
+bool Conversion::keeps_values() const {
+  if (light || matrix.mixes()) return false;
+  for (int c = 0; c < colour_channel_count; ++c) {
+    const bool absent = c > 0 && matrix.gain[c][c] == 0;
+    if (matrix.offset[c] != 0 || (matrix.gain[c][c] != 1 && !absent)) return false;
+  }
+  return alpha_gain == 1;
+}
+
+Conversion conversion(const Plan& plan, const Output& output) {
+  const Format& from = plan.input.format;
+  const Format& to = output.frame.format;
+  Colorimetry output_colour = output.frame.colour;
+  // Gray takes YUV's luma as it is.
+  if (from.family == Family::yuv && to.family == Family::gray) {
+    output_colour.matrix = plan.input.colour.matrix;
+  }
+  const ColourMatrix decode = to_rgb(from, plan.input.colour);
+  const ColourMatrix encode = from_rgb(to, output_colour);
+
+  Conversion result;
+  if (output.gamma_decode) {
+    result.light = {decode, transfer_curve(plan.input.colour.transfer)};
+    result.matrix = encode;
+  } else {
+    result.matrix = encode.after(decode);
+  }
+  result.alpha_gain = to.max_value() / from.max_value();
+  result.alpha_weighted = output.alpha_weighted && from.has_alpha();
+  result.alpha_floor = to.has_alpha() ? 0.5 / result.alpha_gain : 0.5;
+  result.dither = output.dither && !to.is_float() && to.depth < from.depth;
+  return result;
+}
+
+std::array<float, channel_count> border_samples(const Output& output, std::uint32_t argb) {
+  const Format& format = output.frame.format;
+  const auto part = [argb](int byte) { return (argb >> (8 * byte) & 0xffU) / 255.0; };
+  const ColourMatrix matrix = from_rgb(format, output.frame.colour);
+  std::array<float, channel_count> samples{};
+  for (int c = 0; c < colour_channel_count; ++c) {
+    double value = matrix.offset[c];
+    for (int in = 0; in < colour_channel_count; ++in) value += matrix.gain[c][in] * part(2 - in);
+    value = std::clamp(value, 0.0, format.max_value());
+    samples[c] = static_cast<float>(
+        format.is_float() ? (value - output.mean[c]) / output.deviation[c] : std::round(value));
+  }
+  samples[alpha_channel] = static_cast<float>(std::round(part(3) * format.max_value()));
+  return samples;
+}
+
+}  // namespace zescale

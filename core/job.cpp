@@ -1,0 +1,32 @@
+#include "core/job.hpp"
+
+#include "core/error.hpp"
+
+namespace zescale {
+namespace {
+
+void require(bool condition, const char* fault) {
+  if (!condition) throw Error(ErrorKind::invalid, std::string("a job has ") + fault);
+}
+
+}  // namespace
+
+void check_job(const Plan& plan, const Job& job) {
+  require(std::ssize(job.inputs) <= plan.input_batch, "more inputs than its plan");
+  for (const Target& target : job.targets) {
+    require(target.output >= 0 && target.output < std::ssize(plan.outputs), "an unknown output");
+    const Output& output = plan.outputs[target.output];
+    require(target.pictures >= 1 && target.pictures <= output.batch, "a batch of the wrong size");
+    require(std::ssize(target.items) <= target.pictures, "more items than pictures");
+    for (const Item& item : target.items) {
+      require(item.input >= 0 && item.input < std::ssize(job.inputs), "an unknown input");
+      if (plan.moving) {
+        check_placement(plan, output, item.placement);
+      } else {
+        require(item.placement == output.placement, "a placement that is not its plan's");
+      }
+    }
+  }
+}
+
+}  // namespace zescale
