@@ -1,0 +1,42 @@
+# A module's name, then its file and what is defined for it.
+kernel_table = {
+  'plain_copy': ['plain_copy.cl'],
+}
+kernel_headers = files()
+
+level_zero = get_option('level-zero')
+clang = find_program('clang-15', 'clang', required: level_zero)
+llvm_spirv = find_program('llvm-spirv-15', 'llvm-spirv', required: level_zero)
+have_level_zero = (clang.found() and llvm_spirv.found()
+  and cpp.has_header('level_zero/ze_api.h', required: level_zero))
+have_opencl = cpp.has_header('CL/cl.h', required: get_option('opencl'))
+
+embed = find_program('embed.py')
+kernel_sources = []
+kernel_spirv = []
+foreach name, recipe : kernel_table
+  source = custom_target(name + '.cl',
+    input: recipe[0],
+    output: name + '.cl',
+    depend_files: kernel_headers,
+    command: [embed, 'flatten', '@OUTPUT@', '@INPUT@', recipe.get(1, [])])
+  kernel_sources += source
+  if have_level_zero
+    bitcode = custom_target(name + '.bc',
+      input: source,
+      output: name + '.bc',
+      command: [clang, '-c', '-cl-std=CL1.2', '-target', 'spir64', '-O2', '-emit-llvm', '-Wall',
+        '-cl-no-stdinc', '-include', 'opencl-c.h', '-D__opencl_c_images=1',
+        '@INPUT@', '-o', '@OUTPUT@'])
+    kernel_spirv += custom_target(name + '.spv',
+      input: bitcode,
+      output: name + '.spv',
+      command: [llvm_spirv, '--spirv-max-version=1.2',
+        '--spirv-ext=+SPV_INTEL_subgroups,+SPV_INTEL_media_block_io', '@INPUT@', '-o', '@OUTPUT@'])
+  endif
+endforeach
+
+kernel_modules = custom_target('modules.cpp',
+  input: kernel_sources + kernel_spirv,
+  output: 'modules.cpp',
+  command: [embed, 'table', '@OUTPUT@', '@INPUT@'])

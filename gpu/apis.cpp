@@ -1,0 +1,42 @@
+// Finds devices, through whichever APIs this build has.
+#include <string>
+
+#include "core/error.hpp"
+#include "gpu/backend.hpp"
+#include "gpu/device.hpp"
+
+namespace zescale::gpu {
+namespace {
+
+struct EntryPoints {
+  std::vector<DeviceInfo> (*list)();
+  std::shared_ptr<Device> (*open)(int index);
+};
+
+EntryPoints entry_points(Api api) {
+#ifdef ZESCALE_LEVEL_ZERO
+  if (api == Api::level_zero) return {ze::list_devices, ze::open_device};
+#endif
+#ifdef ZESCALE_OPENCL
+  if (api == Api::opencl) return {cl::list_devices, cl::open_device};
+#endif
+  const std::string name = api_name(api);
+  throw Error(ErrorKind::unavailable,
+              "this build has no " + name + " back end: configure it with -D" + name + "=enabled");
+}
+
+}  // namespace
+
+std::vector<DeviceInfo> list_devices(Api api) { return entry_points(api).list(); }
+
+std::shared_ptr<Device> open_device(Api api, int index) {
+  const auto count = static_cast<int>(list_devices(api).size());
+  if (index < 0 || index >= count) {
+    throw Error(ErrorKind::unavailable,
+                std::string("there is no ") + api_name(api) + " device " + std::to_string(index) +
+                    ": the last is " + std::to_string(count - 1) + ", as zescale-info lists them");
+  }
+  return entry_points(api).open(index);
+}
+
+}  // namespace zescale::gpu

@@ -1,0 +1,20 @@
+// The GPU back ends. Safe to call from any thread.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/backend.hpp"
+#include "gpu/device_info.hpp"
+
+namespace zescale::gpu {
+
+// In the order of the `device` property, GPUs first; never empty. Throws Error(unavailable), with
+// the remedy, when the back end was switched off or its loader, a driver or a device is missing.
+std::vector<DeviceInfo> list_devices(Api api);
+
+// The same object for every caller, until the last one lets go. Throws as list_devices() does, and
+// for an index that it does not list.
+std::shared_ptr<Backend> open_backend(Api api, int index);
+
+}  // namespace zescale::gpu

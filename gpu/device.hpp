@@ -1,0 +1,165 @@
+// The thin layer that Level Zero and OpenCL each implement. It knows memory, kernels and order,
+// and nothing of pixels. Failures are thrown as Error, naming the call.
+#pragma once
+
+#include <array>
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "gpu/device_info.hpp"
+#include "kernels/modules.hpp"
+
+namespace zescale::gpu {
+
+// Whatever a Device makes is destroyed before it, and after the recordings that name it.
+class Resource {
+ public:
+  Resource() = default;
+  Resource(const Resource&) = delete;
+  Resource& operator=(const Resource&) = delete;
+  virtual ~Resource() = default;
+};
+
+// Device memory, aligned to at least 64 bytes.
+class Buffer : public Resource {};
+
+// Page-locked host memory, aligned to at least 64 bytes.
+class PinnedMemory : public Resource {
+ public:
+  [[nodiscard]] virtual std::uint8_t* data() const = 0;
+};
+
+// Kernels only read images. Sizes are within the device's limits.
+struct ImageShape {
+  ImageFormat format = ImageFormat::rgba8;
+  int width = 0;
+  int height = 0;
+  int slices = 0;  // 0 for a plain 2D image, otherwise a 2D array.
+};
+
+class Image : public Resource {
+ public:
+  explicit Image(const ImageShape& shape) : shape_(shape) {}
+  [[nodiscard]] const ImageShape& shape() const { return shape_; }
+
+ private:
+  ImageShape shape_;
+};
+
+// Rows between the host and a buffer. With one row it is a plain copy, and the pitches mean
+// nothing. `host` is pinned unless pinned memory ran out, and outlives every run of its recording.
+struct RowCopy {
+  std::uint8_t* host = nullptr;
+  std::size_t host_pitch = 0;
+  const Buffer* buffer = nullptr;
+  std::size_t offset = 0;
+  std::size_t pitch = 0;
+  std::size_t row_bytes = 0;
+  std::size_t rows = 1;
+};
+
+struct Upload : RowCopy {};
+struct Download : RowCopy {};
+
+// Fills a whole image, or slice. Rows are tight unless DeviceInfo::pitched_image_uploads.
+struct ImageUpload {
+  const std::uint8_t* host = nullptr;
+  std::size_t host_pitch = 0;
+  const Image* image = nullptr;
+  int slice = 0;
+};
+
+// The same, from tight rows in a buffer.
+struct BufferToImage {
+  const Buffer* buffer = nullptr;
+  std::size_t offset = 0;
+  const Image* image = nullptr;
+  int slice = 0;
+};
+
+// Linear filtering, clamped to the edge, with coordinates in texels.
+struct LinearSampler {};
+
+// PinnedMemory is a global pointer to its first byte, and is passed only if DeviceInfo::integrated.
+using Argument =
+    std::variant<const Buffer*, const PinnedMemory*, const Image*, LinearSampler, std::uint32_t>;
+
+using Extent = std::array<std::uint32_t, 3>;
+
+struct Launch {
+  const kernels::Module* module = nullptr;  // Built at first use, once for the device.
+  std::string kernel;
+  std::vector<Argument> arguments;
+  Extent items{1, 1, 1};  // Rounded up to whole groups: kernels check their bounds.
+  Extent group{0, 0, 0};  // What the kernel requires; zeros leave it to the device, one item deep.
+};
+
+using Command = std::variant<Upload, ImageUpload, BufferToImage, Launch, Download>;
+
+// `upload` holds Upload, ImageUpload and BufferToImage; the others hold Launch and Download.
+enum class Phase { upload, compute, download };
+
+// Commands, fixed with all their pointers and arguments, to be run any number of times. The memory
+// that it names may be freed first, if it is never submitted again.
+class Recording : public Resource {
+ public:
+  // The group size of each launch.
+  [[nodiscard]] virtual std::vector<Extent> groups() const = 0;
+};
+
+// Carries one job at a time; a stream has a lane for each frame in flight, and they overlap.
+// submit() and wait() alternate, perhaps on different threads. record(), and the destruction of a
+// recording that is not running, happen on the submitting thread, perhaps during a wait().
+// Recordings are destroyed before their lane.
+class Lane : public Resource {
+ public:
+  // Each Launch and BufferToImage sees what all the commands before it wrote. Other commands of
+  // one phase are independent of each other. `commands` is not empty.
+  virtual std::unique_ptr<Recording> record(Phase phase, std::span<const Command> commands) = 0;
+
+  // Starts distinct recordings of this lane, sorted by phase, and returns at once. Each phase waits
+  // for the one before, and each compute recording for the one before. There is at least one
+  // compute recording; the other phases may be empty. Creates and records nothing.
+  virtual void submit(std::span<Recording* const> recordings) = 0;
+
+  // Returns once the host can read what the job wrote, with the time that its kernels took by the
+  // device's clock. Waits with await(), so it is bounded and leaves the processor free.
+  virtual std::chrono::nanoseconds wait() = 0;
+
+  // Waits, as long as wait() would, for whatever was started and not waited for, even by a submit()
+  // that threw. Called before the lane's recordings and memory are destroyed.
+  virtual void settle() noexcept = 0;
+};
+
+// Safe to use from any thread.
+class Device : public Resource {
+ public:
+  [[nodiscard]] virtual const DeviceInfo& info() const = 0;
+  virtual std::unique_ptr<Buffer> make_buffer(std::size_t bytes) = 0;
+  virtual std::unique_ptr<PinnedMemory> make_pinned(std::size_t bytes) = 0;
+  virtual std::unique_ptr<Image> make_image(const ImageShape& shape) = 0;
+  virtual std::unique_ptr<Lane> make_lane() = 0;
+};
+
+// What list_devices() and open_backend() rest on.
+std::shared_ptr<Device> open_device(Api api, int index);
+
+// Each API's entry points. list_devices() keeps to the contract in gpu/backend.hpp, and `index` is
+// one that it lists.
+namespace ze {
+std::vector<DeviceInfo> list_devices();
+std::shared_ptr<Device> open_device(int index);
+}  // namespace ze
+
+namespace cl {
+std::vector<DeviceInfo> list_devices();
+std::shared_ptr<Device> open_device(int index);
+}  // namespace cl
+
+}  // namespace zescale::gpu
