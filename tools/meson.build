@@ -1,0 +1,17 @@
+# The embedding example, which tools/run drives. It uses GStreamer's public interface alone.
+example_deps = gst_deps
+example_buildable = not meson.is_subproject()
+foreach name : ['gstreamer-app-1.0', 'libjpeg', 'libpng', 'libwebp', 'libwebpmux']
+  found = dependency(name, required: false, include_type: 'system')
+  example_deps += found
+  example_buildable = example_buildable and found.found()
+endforeach
+
+if example_buildable
+  example_sources = []
+  foreach name : ['arguments', 'files', 'jpeg', 'main', 'picture', 'pipeline', 'png',
+                  'scale_picture', 'scale_video', 'webp']
+    example_sources += files('../docs/examples/scale' / name + '.cpp')
+  endforeach
+  zescale_run = executable('zescale-run', example_sources, dependencies: example_deps)
+endif

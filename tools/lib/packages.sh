@@ -6,6 +6,8 @@
 build_packages=(g++ meson ninja-build pkgconf libhwy-dev libgstreamer1.0-dev
   libgstreamer-plugins-base1.0-dev)
 gpu_build_packages=(opencl-c-headers libze-dev clang-15 llvm-spirv-15)
+# What the program behind tools/run adds.
+example_packages=(libjpeg-dev libpng-dev libwebp-dev gstreamer1.0-plugins-base)
 
 has_apt() {
   command -v dpkg-query >/dev/null && command -v apt-get >/dev/null

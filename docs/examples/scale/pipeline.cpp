@@ -1,0 +1,194 @@
+#include "pipeline.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstring>
+
+namespace example {
+namespace {
+
+constexpr const char* default_max_size = "512";
+
+GstElement* make_element(const char* factory) {
+  GstElement* element = gst_element_factory_make(factory, nullptr);
+  if (element != nullptr) return GST_ELEMENT(gst_object_ref_sink(element));
+  throw std::runtime_error(std::string("GStreamer has no element '") + factory +
+                           "'. Install its plugin, or add its folder to GST_PLUGIN_PATH.");
+}
+
+// GstObject's `name` and `parent` are not settings.
+bool is_setting(const GParamSpec* spec) {
+  return spec != nullptr && (spec->flags & G_PARAM_WRITABLE) != 0 &&
+         spec->owner_type != GST_TYPE_OBJECT;
+}
+
+std::string setting_names(GObjectClass* type) {
+  guint count = 0;
+  g_autofree GParamSpec** specs = g_object_class_list_properties(type, &count);
+  std::string names;
+  for (guint i = 0; i < count; ++i) {
+    if (is_setting(specs[i])) names.append(names.empty() ? "" : ", ").append(specs[i]->name);
+  }
+  return names;
+}
+
+template <typename Spec>
+std::string range(const Spec* spec) {
+  return "a number from " + std::to_string(spec->minimum) + " to " + std::to_string(spec->maximum);
+}
+
+std::string allowed_values(GParamSpec* spec) {
+  if (G_IS_PARAM_SPEC_INT(spec)) return range(G_PARAM_SPEC_INT(spec));
+  if (G_IS_PARAM_SPEC_UINT(spec)) return range(G_PARAM_SPEC_UINT(spec));
+  if (G_IS_PARAM_SPEC_BOOLEAN(spec)) return "true or false";
+  if (!G_IS_PARAM_SPEC_ENUM(spec)) return g_type_name(spec->value_type);
+  const GEnumClass* choices = G_PARAM_SPEC_ENUM(spec)->enum_class;
+  std::string names = "one of ";
+  for (guint i = 0; i < choices->n_values; ++i) {
+    names.append(i == 0 ? "" : ", ").append(choices->values[i].value_nick);
+  }
+  return names;
+}
+
+void apply(GstElement* scaler, const Setting& setting) {
+  GObjectClass* type = G_OBJECT_GET_CLASS(scaler);
+  GParamSpec* spec = g_object_class_find_property(type, setting.name.c_str());
+  if (!is_setting(spec)) {
+    throw UsageError("There is no property " + display_name(setting.name) + " to set. There are " +
+                     setting_names(type) + ".");
+  }
+  g_auto(GValue) value = G_VALUE_INIT;
+  g_value_init(&value, spec->value_type);
+  if (setting.value.empty() || !gst_value_deserialize(&value, setting.value.c_str()) ||
+      g_param_value_validate(spec, &value)) {
+    throw UsageError(setting.name + " must be " + allowed_values(spec) + ", not " +
+                     display_name(setting.value) + ".");
+  }
+  g_object_set_property(G_OBJECT(scaler), spec->name, &value);
+}
+
+bool has_size(GstElement* scaler) {
+  guint width = 0;
+  guint height = 0;
+  g_object_get(scaler, "width", &width, "height", &height, nullptr);
+  return width != 0 || height != 0;
+}
+
+void configure(GstElement* scaler, const std::vector<Setting>& settings) {
+  apply(scaler, {"video-direction", "auto"});
+  for (const Setting& setting : settings) apply(scaler, setting);
+  const bool capped = std::any_of(settings.begin(), settings.end(), [](const Setting& setting) {
+    return setting.name == "max-size" || setting.name == "max_size";
+  });
+  if (!capped && !has_size(scaler)) apply(scaler, {"max-size", default_max_size});
+}
+
+// The message for users, and the detail below its line of source code, if there is any.
+std::string text_of(GstMessage* message) {
+  g_autoptr(GError) error = nullptr;
+  g_autofree gchar* debug = nullptr;
+  const bool failed = GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR;
+  (failed ? gst_message_parse_error : gst_message_parse_warning)(message, &error, &debug);
+  const char* detail = debug != nullptr ? std::strchr(debug, '\n') : nullptr;
+  std::string text = error->message;
+  if (detail != nullptr && text != detail + 1) text.append(" (").append(detail + 1).append(")");
+  return text;
+}
+
+void read_size(GstElement* element, const char* pad_name, int& width, int& height) {
+  g_autoptr(GstPad) pad = gst_element_get_static_pad(element, pad_name);
+  g_autoptr(GstCaps) caps = gst_pad_get_current_caps(pad);
+  if (caps == nullptr) return;
+  gst_structure_get(gst_caps_get_structure(caps, 0), "width", G_TYPE_INT, &width, "height",
+                    G_TYPE_INT, &height, nullptr);
+}
+
+Report read_report(GstElement* scaler) {
+  g_autoptr(GstStructure) stats = nullptr;
+  g_object_get(scaler, "stats", &stats, nullptr);
+  const auto text = [&](const char* field) {
+    const char* value = gst_structure_get_string(stats, field);
+    return value != nullptr ? value : "";
+  };
+  Report report;
+  report.backend = text("backend");
+  report.device = text("device");
+  report.kernels = text("kernels");
+  gst_structure_get_uint64(stats, "frames", &report.frames);
+  read_size(scaler, "sink", report.input_width, report.input_height);
+  read_size(scaler, "src", report.output_width, report.output_height);
+  return report;
+}
+
+}  // namespace
+
+Pipeline::Pipeline(const std::vector<Setting>& settings) {
+  g_autoptr(GstElement) scaler = make_element("zescale");
+  configure(scaler, settings);
+  pipeline_ = GST_ELEMENT(gst_object_ref_sink(gst_pipeline_new(nullptr)));
+  gst_bin_add(GST_BIN(pipeline_), scaler);
+  scaler_ = scaler;
+}
+
+Pipeline::~Pipeline() {
+  stop();
+  gst_object_unref(pipeline_);
+}
+
+GstElement* Pipeline::add(const char* factory) {
+  g_autoptr(GstElement) element = make_element(factory);
+  gst_bin_add(GST_BIN(pipeline_), element);
+  return element;
+}
+
+void Pipeline::link(std::initializer_list<GstElement*> chain) {
+  for (const auto* element = chain.end() - 1; element != chain.begin(); --element) {
+    if (!gst_element_link(element[-1], element[0])) {
+      throw std::runtime_error(std::string(GST_ELEMENT_NAME(element[0])) + " cannot take what " +
+                               GST_ELEMENT_NAME(element[-1]) + " gives.");
+    }
+  }
+}
+
+Report Pipeline::play(const std::function<void(double)>& progress) {
+  const gint64 start = g_get_monotonic_time();
+  if (gst_element_set_state(pipeline_, GST_STATE_PLAYING) == GST_STATE_CHANGE_FAILURE) {
+    fail("The pipeline did not start.");  // Behind the element's own error, if it posted one.
+  }
+  wait_for_end(progress);
+  Report report = read_report(scaler_);
+  report.seconds = static_cast<double>(g_get_monotonic_time() - start) / G_USEC_PER_SEC;
+  return report;
+}
+
+void Pipeline::stop() { gst_element_set_state(pipeline_, GST_STATE_NULL); }
+
+void Pipeline::fail(const std::string& message) {
+  g_autoptr(GError) error =
+      g_error_new_literal(GST_STREAM_ERROR, GST_STREAM_ERROR_FAILED, message.c_str());
+  gst_element_post_message(pipeline_, gst_message_new_error(GST_OBJECT(pipeline_), error, nullptr));
+}
+
+void Pipeline::wait_for_end(const std::function<void(double)>& progress) {
+  g_autoptr(GstBus) bus = gst_element_get_bus(pipeline_);
+  const auto wanted = GstMessageType(GST_MESSAGE_EOS | GST_MESSAGE_ERROR | GST_MESSAGE_WARNING);
+  while (true) {
+    g_autoptr(GstMessage) message = gst_bus_timed_pop_filtered(bus, 200 * GST_MSECOND, wanted);
+    if (message == nullptr) {
+      gint64 position = 0;
+      gint64 duration = 0;
+      if (progress && gst_element_query_position(scaler_, GST_FORMAT_TIME, &position) &&
+          gst_element_query_duration(scaler_, GST_FORMAT_TIME, &duration) && duration > 0) {
+        progress(std::clamp(double(position) / double(duration), 0.0, 1.0));
+      }
+    } else if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_WARNING) {
+      std::fprintf(stderr, "Warning: %s\n", text_of(message).c_str());
+    } else if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR) {
+      throw std::runtime_error(text_of(message));
+    } else {
+      return;
+    }
+  }
+}
+
+}  // namespace example
