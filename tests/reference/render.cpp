@@ -276,7 +276,12 @@ class Renderer {
   [[nodiscard]] Triple output_samples(Triple resampled) const {
     if (!output_.gamma_decode) return convert(resampled, plan_.input, output_.frame);
     for (double& value : resampled) value = signal_of(value, plan_.input.colour.transfer);
-    return samples_of(resampled, output_.frame);
+    FrameSpec frame = output_.frame;
+    // Gray is the input's own luma, if it has one.
+    if (frame.format.family == Family::gray && source_.format.family == Family::yuv) {
+      frame.colour.matrix = plan_.input.colour.matrix;
+    }
+    return samples_of(resampled, frame);
   }
 
   void make_alpha() {
