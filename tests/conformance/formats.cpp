@@ -1,0 +1,92 @@
+// Every format, in and out.
+#include "tests/conformance/suite.hpp"
+
+namespace zescale::conformance {
+namespace {
+
+// Exact halves and thirds, and copies, often have code of their own.
+void same_format(Cases& cases) {
+  for (const Format& format : native_formats()) {
+    for (const Size out : {Size{132, 12}, {66, 6}, {44, 4}, {88, 8}, {264, 24}}) {
+      cases.check(plan_for(format, {132, 12}, out));
+    }
+    for (int i = 0; i < 6; ++i) cases.check(any_scaling(cases.random, format, format));
+  }
+}
+
+void every_pair(Cases& cases) {
+  for (const Format& from : native_formats()) {
+    for (const Format& to : native_formats()) cases.check(any_scaling(cases.random, from, to));
+  }
+}
+
+void same_size_pairs(Cases& cases) {
+  for (const Format& format : native_formats()) {
+    for (const Format& other : named({"RGBA", "BGR", "I420", "NV12"})) {
+      const Size size = any_size(cases.random);
+      cases.check(plan_for(format, size, other, size));
+      cases.check(plan_for(other, size, format, size));
+    }
+  }
+}
+
+void vector_widths(Cases& cases) {
+  for (const Format& format :
+       named({"GRAY8", "NV12", "I420", "RGB", "YUY2", "P010_10LE", "RGBA64_LE"})) {
+    for (const int vector : {16, 32, 64, 128, 2048}) {
+      for (const int width : {vector - 1, vector, vector + 1}) {
+        const Format to = cases.random.one_in(3) ? named("BGRx") : format;
+        const Method method = cases.random.one_in(3) ? Method::lanczos : Method::bilinear;
+        const int other = width * cases.random.between(5, 16) / 4;
+        cases.check(plan_for(format, {other, 6}, to, {width, 4}, method));
+        cases.check(plan_for(format, {width, 4}, to, {other, 6}, method));
+      }
+    }
+  }
+}
+
+void real_sizes(Cases& cases) {
+  cases.check(plan_for("NV12", {1920, 1080}, {1280, 720}));
+  cases.check(plan_for("I420", {1280, 720}, {854, 480}, Method::lanczos));
+  cases.check(plan_for("P010_10LE", {1280, 720}, {640, 360}));
+  cases.check(plan_for(named("NV12"), {1920, 1080}, named("RGB"), {640, 360}));
+}
+
+void stand_ins(Cases& cases) {
+  for (const Format& format : stand_in_formats()) {
+    const Format other = cases.random.pick(native_formats());
+    for (Plan plan :
+         {any_scaling(cases.random, format, format), any_scaling(cases.random, format, other),
+          any_scaling(cases.random, other, format)}) {
+      pick_sites(cases.random, plan);
+      cases.check(plan);
+    }
+  }
+}
+
+void borders(Cases& cases) {
+  for (const Format& format : native_formats()) {
+    for (const Format& from : {format, cases.random.pick(native_formats())}) {
+      Plan plan = any_scaling(cases.random, from, format);
+      Output& output = plan.outputs[0];
+      if (cases.random.one_in(3)) output.frame.colour.range = Range::full;
+      output.frame.colour.matrix = cases.random.pick(std::array{Matrix::bt601, Matrix::bt709});
+      output.placement.picture = any_picture(cases.random, output.frame);
+      cases.check(plan);
+    }
+  }
+}
+
+}  // namespace
+
+void add_format_tests(const Suite& suite) {
+  suite.add("/formats/same-format", same_format);
+  suite.add("/formats/every-pair", every_pair);
+  suite.add("/formats/same-size-pairs", same_size_pairs);
+  suite.add("/formats/vector-widths", vector_widths);
+  suite.add("/formats/real-sizes", real_sizes);
+  suite.add("/formats/stand-ins", stand_ins);
+  suite.add("/formats/borders", borders);
+}
+
+}  // namespace zescale::conformance

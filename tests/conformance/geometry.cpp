@@ -1,0 +1,155 @@
+// Crops, orientations, the box filter and placements that change with each job.
+#include <utility>
+
+#include "tests/conformance/suite.hpp"
+
+namespace zescale::conformance {
+namespace {
+
+std::vector<Format> layouts() {
+  return named({"RGBA", "GRAY8", "RGB", "I420", "NV12", "YUY2", "A420", "P010_10LE"});
+}
+
+Plan any_plan(Random& random, const Format& format) {
+  Plan plan = any_scaling(random, format, random.one_in(4) ? random.pick(layouts()) : format);
+  pick_sites(random, plan);
+  return plan;
+}
+
+// Nothing moves but by whole pixels.
+Plan turned_copy(const Format& format, Size size, const Rect& window, Orientation turn) {
+  Plan plan =
+      plan_for(format, size, turn.transpose ? Size{window.height, window.width} : window.size());
+  crop(plan, window);
+  plan.outputs[0].orientation = turn;
+  return plan;
+}
+
+// Turns every sample that covers no pixel of the crop into its opposite.
+void poison(Picture& picture, const Rect& kept) {
+  const int top = (1 << picture.format().depth) - 1;
+  paint(picture, [&](int channel, int x, int y) {
+    const Channel& place = picture.format().channels[channel];
+    const Rect pixels{x << place.shift_x, y << place.shift_y, 1 << place.shift_x,
+                      1 << place.shift_y};
+    const int value = static_cast<int>(picture.get(channel, x, y));
+    return intersect(pixels, kept).empty() ? top - value : value;
+  });
+}
+
+void crops(Cases& cases) {
+  for (const Format& format : layouts()) {
+    for (int i = 0; i < 16; ++i) {
+      Plan plan = any_plan(cases.random, format);
+      crop(plan, any_rect(cases.random, plan.window));
+      if (i % 2 == 0) plan.outputs[0].placement.source = any_rect(cases.random, plan.window);
+      cases.attempt(plan, [&](Trial& trial) {
+        Frames frames = trial.full_job();
+        trial.run(frames);
+        trial.verify(frames);
+        poison(frames.inputs[0], plan.outputs[0].placement.source);
+        const Frames second = trial.single_job(std::move(frames.inputs[0]));
+        trial.run(second);
+        require(same_samples(frames.outputs[0].view(), second.outputs[0].view()),
+                "pixels outside the crop reach the output");
+      });
+    }
+  }
+}
+
+void turned_copies(Cases& cases) {
+  for (const Format& format : layouts()) {
+    for (const Orientation turn : all_orientations()) {
+      for (const Size size : {Size{256, 48}, {131, 67}, any_size(cases.random)}) {
+        Plan plan = turned_copy(format, size, whole(size), turn);
+        plan.input.colour.cosited_x = plan.outputs[0].frame.colour.cosited_x =
+            cases.random.one_in(2);
+        cases.check(plan, {Pattern::noise, Alpha::noise});
+      }
+      cases.check(turned_copy(format, {150, 40}, any_rect(cases.random, {0, 0, 150, 40}), turn));
+    }
+  }
+}
+
+void quarter_turn_is_clockwise(Cases& cases) {
+  cases.attempt(
+      turned_copy(named("GRAY8"), {3, 2}, {0, 0, 3, 2}, {false, true, true}), [](Trial& trial) {
+        const auto numbered = [](int /*channel*/, int x, int y) { return 1 + x + 3 * y; };
+        require_picture(trial.scale(trial.source(numbered)), [](int /*channel*/, int x, int y) {
+          return std::array{4, 1, 5, 2, 6, 3}[x + 2 * y];
+        });
+      });
+}
+
+void turned_and_scaled(Cases& cases) {
+  for (const Format& format : layouts()) {
+    for (const Orientation turn : all_orientations()) {
+      for (const Fit how : {Fit::stretch, Fit::contain, Fit::cover}) {
+        Plan plan = any_plan(cases.random, format);
+        if (cases.random.one_in(2)) crop(plan, any_rect(cases.random, plan.window));
+        plan.outputs[0].orientation = turn;
+        fit(plan, how);
+        cases.check(plan);
+      }
+    }
+  }
+}
+
+void box(Cases& cases) {
+  for (const Format& format : layouts()) {
+    for (int i = 0; i < 12; ++i) {
+      Plan plan = any_plan(cases.random, format);
+      if (i < 2) plan = plan_for(format, {133, 1 + 20 * i}, {133, 1 + 20 * i});
+      plan.outputs[0].box = true;
+      if (i % 3 == 2) fit(plan, Fit::contain);
+      cases.check(plan, {Pattern::noise, i % 4 == 3 ? Alpha::patches : Alpha::opaque});
+    }
+  }
+}
+
+void moving(Cases& cases) {
+  for (const Format& format : layouts()) {
+    for (const Orientation turn : all_orientations()) {
+      Plan plan = any_plan(cases.random, format);
+      if (cases.random.one_in(3)) crop(plan, any_rect(cases.random, plan.window));
+      plan.moving = true;
+      plan.outputs[0].orientation = turn;
+      cases.check(plan);
+    }
+  }
+}
+
+void moving_records_nothing(Cases& cases) {
+  for (const Method method : {Method::bilinear, Method::lanczos}) {
+    Plan plan = plan_for("NV12", {96, 64}, {40, 40}, method);
+    plan.moving = true;
+    cases.attempt(plan, [](Trial& trial) {
+      const Layout pinned{.pinned_by = &trial.backend()};
+      Frames frames = trial.single_job(trial.source({}, pinned), pinned);
+      const auto recordings_after = [&](int jobs) {
+        for (int job = 0; job < jobs; ++job) {
+          frames.job.targets[0].items[0] = trial.any_item();
+          trial.run(frames);
+          trial.verify(frames);
+        }
+        return trial.stream().stats().recordings;
+      };
+      const std::uint64_t warm = recordings_after(trial.stream().depth());
+      require(recordings_after(8) == warm, "a new placement recorded a command list");
+    });
+  }
+}
+
+}  // namespace
+
+void add_geometry_tests(const Suite& suite) {
+  suite.add("/geometry/crops", crops);
+  suite.add("/geometry/turned-copies", turned_copies);
+  suite.add("/geometry/quarter-turn-is-clockwise", quarter_turn_is_clockwise);
+  suite.add("/geometry/turned-and-scaled", turned_and_scaled);
+  suite.add("/geometry/box", box);
+  suite.add("/geometry/moving", moving);
+  suite.add("/geometry/moving-records-nothing", moving_records_nothing);
+}
+
+}  // namespace zescale::conformance

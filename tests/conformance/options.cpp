@@ -1,0 +1,85 @@
+#include "tests/conformance/options.hpp"
+
+#include <glib.h>
+
+#include <array>
+
+#include "core/error.hpp"
+#include "cpu/backend.hpp"
+#include "runtime/select.hpp"
+
+namespace zescale::conformance {
+namespace {
+
+KernelLevel kernel_level(const std::string& name) {
+  if (name == "best") return KernelLevel::best;
+  if (name == "no-block-io") return KernelLevel::no_block_io;
+  if (name == "no-image-arrays") return KernelLevel::no_image_arrays;
+  if (name == "no-images") return KernelLevel::no_images;
+  throw Error(ErrorKind::invalid, "unknown kernel level " + name + "; see --help");
+}
+
+GOptionEntry number(const char* name, int& value, const char* help) {
+  return {name, 0, 0, G_OPTION_ARG_INT, &value, help, "N"};
+}
+
+GOptionEntry word(const char* name, char*& value, const char* help) {
+  return {name, 0, 0, G_OPTION_ARG_STRING, &value, help, "NAME"};
+}
+
+}  // namespace
+
+Options parse_options(int& argc, char**& argv) {
+  Options options;
+  g_autofree char* backend = nullptr;
+  g_autofree char* instruction_set = nullptr;
+  g_autofree char* kernels = nullptr;
+  const std::array entries{
+      word("backend", backend, "cpu (the default), opencl or level-zero"),
+      number("device", options.device, "The device's index in its back end"),
+      word("instruction-set", instruction_set, "Of the CPU back end, such as AVX2"),
+      word("kernels", kernels, "best (the default), no-block-io, no-image-arrays or no-images"),
+      number("thin", options.thin, "Run one case in N, for slow devices"),
+      number("max-pixels", options.max_pixels, "Leave out cases with larger frames"),
+      number("rounds", options.rounds, "Run every test N times over, with new random choices"),
+      number("case-seed", options.seed, "The seed of those choices"),
+      number("case", options.only_case, "Run only this case of each test"),
+      GOptionEntry{}};
+  g_autoptr(GOptionContext) context =
+      g_option_context_new("- hold a back end against the reference");
+  g_option_context_set_description(
+      context, "-l lists the tests, -p PATH runs a group or a test, and -s PATH skips one.");
+  g_option_context_set_ignore_unknown_options(context, TRUE);
+  g_option_context_add_main_entries(context, entries.data(), nullptr);
+  g_autoptr(GError) error = nullptr;
+  if (g_option_context_parse(context, &argc, &argv, &error) == FALSE) {
+    throw Error(ErrorKind::invalid, error->message);
+  }
+  if (options.thin < 1 || options.rounds < 1) {
+    throw Error(ErrorKind::invalid, "--thin and --rounds must be at least 1");
+  }
+
+  if (backend != nullptr) options.backend = backend;
+  options.command = std::string(argv[0]) + " --backend " + options.backend + " --device " +
+                    std::to_string(options.device) + " --rounds " + std::to_string(options.rounds) +
+                    " --case-seed " + std::to_string(options.seed);
+  if (instruction_set != nullptr) {
+    options.instruction_set = instruction_set;
+    options.command += " --instruction-set " + options.instruction_set;
+  }
+  if (kernels != nullptr) {
+    options.kernels = kernel_level(kernels);
+    options.command += std::string(" --kernels ") + kernels;
+  }
+  return options;
+}
+
+std::shared_ptr<Backend> open_backend(const Options& options) {
+  if (options.backend == "cpu") return cpu::open_backend(options.instruction_set);
+  if (options.backend == "opencl") return select_backend(BackendChoice::opencl, options.device);
+  if (options.backend == "level-zero")
+    return select_backend(BackendChoice::level_zero, options.device);
+  throw Error(ErrorKind::invalid, "unknown back end " + options.backend + "; see --help");
+}
+
+}  // namespace zescale::conformance
