@@ -1,10 +1,18 @@
-# With GLib inside it, the program can be copied to any machine with a GPU.
-static_glib_dep = dependency('glib-2.0', static: true, include_type: 'system')
+plans_lib = static_library('conformance-plans', 'plans.cpp', dependencies: reference_dep)
 
+# With GLib inside it, the program runs on any machine, given Highway's library beside it.
+static_glib_dep = dependency('glib-2.0', static: true, include_type: 'system')
 conformance = executable('conformance',
   'basic.cpp', 'colour.cpp', 'filters.cpp', 'formats.cpp', 'geometry.cpp', 'independence.cpp',
-  'known_cases.cpp', 'main.cpp', 'options.cpp', 'outputs.cpp', 'plans.cpp', 'random.cpp',
-  'suite.cpp', 'trial.cpp',
+  'known_cases.cpp', 'main.cpp', 'options.cpp', 'outputs.cpp', 'random.cpp', 'suite.cpp',
+  'trial.cpp',
+  link_with: plans_lib,
   dependencies: [static_glib_dep, runtime_dep, cpu_dep, reference_dep, test_support_dep],
-  # These files only describe cases, and compile in half the time like this.
-  override_options: ['optimization=0'])
+  build_rpath: '$ORIGIN',
+  # These files only describe cases, so their build takes longer than their run.
+  override_options: ['optimization=1'])
+
+test('conformance-cpu', conformance, args: ['--instruction-set', 'each'],
+  protocol: 'tap', suite: 'conformance', timeout: 600)
+
+subdir('self_check')

@@ -11,11 +11,12 @@
 namespace zescale::conformance {
 namespace {
 
+constexpr std::array level_names{"best", "no-block-io", "no-image-arrays", "no-images"};
+
 KernelLevel kernel_level(const std::string& name) {
-  if (name == "best") return KernelLevel::best;
-  if (name == "no-block-io") return KernelLevel::no_block_io;
-  if (name == "no-image-arrays") return KernelLevel::no_image_arrays;
-  if (name == "no-images") return KernelLevel::no_images;
+  for (std::size_t level = 0; level < level_names.size(); ++level) {
+    if (name == level_names[level]) return static_cast<KernelLevel>(level);
+  }
   throw Error(ErrorKind::invalid, "unknown kernel level " + name + "; see --help");
 }
 
@@ -37,7 +38,8 @@ Options parse_options(int& argc, char**& argv) {
   const std::array entries{
       word("backend", backend, "cpu (the default), opencl or level-zero"),
       number("device", options.device, "The device's index in its back end"),
-      word("instruction-set", instruction_set, "Of the CPU back end, such as AVX2"),
+      word("instruction-set", instruction_set,
+           "Of the CPU back end, such as AVX2; or each, for all in turn"),
       word("kernels", kernels, "best (the default), no-block-io, no-image-arrays or no-images"),
       number("thin", options.thin, "Run one case in N, for slow devices"),
       number("max-pixels", options.max_pixels, "Leave out cases with larger frames"),
@@ -60,18 +62,21 @@ Options parse_options(int& argc, char**& argv) {
   }
 
   if (backend != nullptr) options.backend = backend;
-  options.command = std::string(argv[0]) + " --backend " + options.backend + " --device " +
-                    std::to_string(options.device) + " --rounds " + std::to_string(options.rounds) +
-                    " --case-seed " + std::to_string(options.seed);
-  if (instruction_set != nullptr) {
-    options.instruction_set = instruction_set;
-    options.command += " --instruction-set " + options.instruction_set;
-  }
-  if (kernels != nullptr) {
-    options.kernels = kernel_level(kernels);
-    options.command += std::string(" --kernels ") + kernels;
-  }
+  if (instruction_set != nullptr) options.instruction_set = instruction_set;
+  if (kernels != nullptr) options.kernels = kernel_level(kernels);
+  options.program = argv[0];
   return options;
+}
+
+std::string command_line(const Options& options) {
+  std::string line = options.program + " --backend " + options.backend;
+  if (options.backend != "cpu") {
+    line += " --device " + std::to_string(options.device) + " --kernels " +
+            level_names.at(static_cast<std::size_t>(options.kernels));
+  }
+  if (!options.instruction_set.empty()) line += " --instruction-set " + options.instruction_set;
+  return line + " --rounds " + std::to_string(options.rounds) + " --case-seed " +
+         std::to_string(options.seed);
 }
 
 std::shared_ptr<Backend> open_backend(const Options& options) {

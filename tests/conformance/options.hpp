@@ -18,12 +18,14 @@ struct Options {
   int rounds = 1;
   int seed = 1;
   int only_case = 0;
-  // The program and the options that decide what a numbered case does.
-  std::string command;
+  std::string program;
 };
 
 // Takes the suite's own options out of the arguments. Throws Error(invalid).
 Options parse_options(int& argc, char**& argv);
+
+// The program, with the options that decide what a numbered case does.
+std::string command_line(const Options& options);
 
 std::shared_ptr<Backend> open_backend(const Options& options);
 

@@ -58,7 +58,7 @@ void Cases::attempt(const Plan& plan, const std::function<void(Trial&)>& body) {
   ++number_;
   if (!wanted(plan)) return;
   ++ran_;
-  running_case = describe(plan) + "\nto run it again: " + options_.command + " -p " + path_ +
+  running_case = describe(plan) + "\nto run it again: " + command_line(options_) + " -p " + path_ +
                  " --case " + std::to_string(number_) + "\n";
   std::string fault;
   try {
@@ -91,7 +91,7 @@ void Cases::report() const {
 }
 
 void Suite::add(const std::string& path, const std::function<void(Cases&)>& test) const {
-  test::add(path, [this, path, test] {
+  test::add(prefix + path, [this, path, test] {
     Cases cases(*backend, options, path);
     for (int round = 0; round < options.rounds; ++round) test(cases);
     cases.report();

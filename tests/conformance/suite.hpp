@@ -39,6 +39,7 @@ class Cases {
 struct Suite {
   Options options;
   std::shared_ptr<Backend> backend;
+  std::string prefix;  // Of the tests' paths, when one run has several suites.
 
   void add(const std::string& path, const std::function<void(Cases&)>& test) const;
 };

@@ -1,0 +1,83 @@
+// Holds the reference's transfer functions, and the format table that it reads, against GStreamer.
+#include <gst/video/video.h>
+
+#include <array>
+#include <string>
+#include <utility>
+
+#include "tests/reference/colour.hpp"
+#include "tests/support/check.hpp"
+
+namespace zescale {
+namespace {
+
+void transfer_functions() {
+  constexpr std::array<std::pair<Transfer, GstVideoTransferFunction>, 16> pairs{{
+      {Transfer::linear, GST_VIDEO_TRANSFER_GAMMA10},
+      {Transfer::gamma18, GST_VIDEO_TRANSFER_GAMMA18},
+      {Transfer::gamma20, GST_VIDEO_TRANSFER_GAMMA20},
+      {Transfer::gamma22, GST_VIDEO_TRANSFER_GAMMA22},
+      {Transfer::gamma28, GST_VIDEO_TRANSFER_GAMMA28},
+      {Transfer::adobe_rgb, GST_VIDEO_TRANSFER_ADOBERGB},
+      {Transfer::srgb, GST_VIDEO_TRANSFER_SRGB},
+      {Transfer::bt709, GST_VIDEO_TRANSFER_BT709},
+      {Transfer::bt709, GST_VIDEO_TRANSFER_BT601},
+      {Transfer::bt709, GST_VIDEO_TRANSFER_BT2020_10},
+      {Transfer::bt2020_12, GST_VIDEO_TRANSFER_BT2020_12},
+      {Transfer::smpte240m, GST_VIDEO_TRANSFER_SMPTE240M},
+      {Transfer::log100, GST_VIDEO_TRANSFER_LOG100},
+      {Transfer::log316, GST_VIDEO_TRANSFER_LOG316},
+      {Transfer::pq, GST_VIDEO_TRANSFER_SMPTE2084},
+      {Transfer::hlg, GST_VIDEO_TRANSFER_ARIB_STD_B67},
+  }};
+  for (const auto& [ours, theirs] : pairs) {
+    for (int step = 0; step <= 65535; ++step) {
+      const double x = step / 65535.0;
+      g_assert_cmpfloat_with_epsilon(reference::light_of(x, ours),
+                                     gst_video_transfer_function_decode(theirs, x), 1e-9);
+      g_assert_cmpfloat_with_epsilon(reference::signal_of(x, ours),
+                                     gst_video_transfer_function_encode(theirs, x), 1e-9);
+    }
+  }
+}
+
+void check_format(const Format& format) {
+  const GstVideoFormat id = gst_video_format_from_string(std::string(format.name).c_str());
+  g_assert_cmpint(id, !=, GST_VIDEO_FORMAT_UNKNOWN);
+  const GstVideoFormatInfo* info = gst_video_format_get_info(id);
+  g_assert_true((format.family == Family::rgb) == GST_VIDEO_FORMAT_INFO_IS_RGB(info));
+  g_assert_true((format.family == Family::gray) == GST_VIDEO_FORMAT_INFO_IS_GRAY(info));
+  g_assert_true(format.has_alpha() == GST_VIDEO_FORMAT_INFO_HAS_ALPHA(info));
+  g_assert_true(format.sample_bytes() == 1 || GST_VIDEO_FORMAT_INFO_IS_LE(info));
+  g_assert_cmpint(format.planes(), ==, info->n_planes);
+  // The four bytes of a padded pixel lie at offsets that add up to 6.
+  int padding = 6;
+  for (unsigned c = 0; c < channel_count; ++c) {
+    const Channel& channel = format.channels[c];
+    g_assert_true(channel.present() == (c < info->n_components));
+    if (!channel.present()) continue;
+    g_assert_cmpint(format.depth, ==, info->depth[c]);
+    g_assert_cmpint(format.shift, ==, info->shift[c]);
+    g_assert_cmpint(channel.plane, ==, info->plane[c]);
+    g_assert_cmpint(channel.offset, ==, info->poffset[c]);
+    g_assert_cmpint(channel.step, ==, info->pixel_stride[c]);
+    g_assert_cmpint(channel.shift_x, ==, info->w_sub[c]);
+    g_assert_cmpint(channel.shift_y, ==, info->h_sub[c]);
+    padding -= channel.offset;
+  }
+  const bool padded = info->n_components == 3 && info->pixel_stride[0] == 4;
+  g_assert_cmpint(format.padding, ==, padded ? padding : -1);
+}
+
+}  // namespace
+}  // namespace zescale
+
+int main(int argc, char** argv) {
+  using namespace zescale;
+  g_test_init(&argc, &argv, nullptr);
+  test::add("/gstreamer/transfer-functions", transfer_functions);
+  for (const Format& format : native_formats()) {
+    test::add("/gstreamer/formats/" + std::string(format.name), [format] { check_format(format); });
+  }
+  return g_test_run();
+}
