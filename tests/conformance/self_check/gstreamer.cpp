@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "tests/reference/colour.hpp"
+#include "tests/reference/patterns.hpp"
 #include "tests/support/check.hpp"
 
 namespace zescale {
@@ -41,6 +42,33 @@ void transfer_functions() {
   }
 }
 
+// Offsets are checked by unpacking, since GStreamer's table puts the V of P010 and P016 at byte 1.
+void check_unpacking(const Format& format, const GstVideoFormatInfo* info) {
+  constexpr int side = 6;
+  reference::Picture picture(format, {side, side}, {.row_alignment = 8});
+  fill(picture, reference::Pattern::noise, reference::Alpha::noise);
+  std::array<gpointer, GST_VIDEO_MAX_PLANES> planes{};
+  std::array<int, GST_VIDEO_MAX_PLANES> strides{};
+  for (int plane = 0; plane < format.planes(); ++plane) {
+    planes[plane] = picture.frame()[plane].data;
+    strides[plane] = static_cast<int>(picture.frame()[plane].stride);
+  }
+  // Alpha comes first in an unpacked pixel.
+  reference::Picture line(*find_format(format.depth > 8 ? "RGBA64_LE" : "RGBA"), {side, 1});
+  for (int y = 0; y < side; ++y) {
+    info->unpack_func(info, GST_VIDEO_PACK_FLAG_TRUNCATE_RANGE, line.frame()[0].data, planes.data(),
+                      strides.data(), 0, y, side);
+    for (int c = 0; c < channel_count; ++c) {
+      const Channel& channel = format.channels[c];
+      for (int x = 0; x < side && channel.present(); ++x) {
+        const int theirs = static_cast<int>(line.get((c + 1) % channel_count, x, 0));
+        g_assert_cmpfloat(theirs >> (line.format().depth - format.depth), ==,
+                          picture.get(c, x >> channel.shift_x, y >> channel.shift_y));
+      }
+    }
+  }
+}
+
 void check_format(const Format& format) {
   const GstVideoFormat id = gst_video_format_from_string(std::string(format.name).c_str());
   g_assert_cmpint(id, !=, GST_VIDEO_FORMAT_UNKNOWN);
@@ -59,14 +87,14 @@ void check_format(const Format& format) {
     g_assert_cmpint(format.depth, ==, info->depth[c]);
     g_assert_cmpint(format.shift, ==, info->shift[c]);
     g_assert_cmpint(channel.plane, ==, info->plane[c]);
-    g_assert_cmpint(channel.offset, ==, info->poffset[c]);
     g_assert_cmpint(channel.step, ==, info->pixel_stride[c]);
     g_assert_cmpint(channel.shift_x, ==, info->w_sub[c]);
     g_assert_cmpint(channel.shift_y, ==, info->h_sub[c]);
-    padding -= channel.offset;
+    padding -= static_cast<int>(info->poffset[c]);
   }
   const bool padded = info->n_components == 3 && info->pixel_stride[0] == 4;
   g_assert_cmpint(format.padding, ==, padded ? padding : -1);
+  check_unpacking(format, info);
 }
 
 }  // namespace
