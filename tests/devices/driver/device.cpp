@@ -1,0 +1,207 @@
+#include "tests/devices/driver/device.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+#include <sstream>
+#include <vector>
+
+#include "tests/devices/driver/object.hpp"
+#include "tests/devices/driver/processor.hpp"
+
+namespace zescale::test_device {
+namespace {
+
+// Loaders look behind these two handles, so they point at something.
+std::uint64_t driver_storage[8];
+std::uint64_t device_storage[8];
+const auto the_driver = reinterpret_cast<ze_driver_handle_t>(driver_storage);
+const auto the_device = reinterpret_cast<ze_device_handle_t>(device_storage);
+
+Pose parse_pose(const char* text) {
+  Pose result;
+  std::istringstream words(text ? text : "");
+  for (std::string word; std::getline(words, word, ',');) {
+    if (word == "integrated") {
+      result.integrated = true;
+    } else if (word == "no-images") {
+      result.image_side = 0;
+    } else if (word == "small-images") {
+      result.image_side = 64;
+    } else if (word == "wrong-arrays") {
+      result.wrong_arrays = true;
+    } else if (word == "pitched-copies") {
+      result.pitched_copies = true;
+    } else {
+      violation(
+          "ZESCALE_TEST_DEVICE has the unknown word '" + word +
+          "'; there are integrated, no-images, small-images, wrong-arrays and pitched-copies");
+    }
+  }
+  return result;
+}
+
+// The two steps of every enumeration: the count, then as many items as there is room for.
+template <typename Item, typename Write>
+void enumerate(std::uint32_t* count, Item* items, std::uint32_t available, Write write) {
+  if (*count == 0 || !items) {
+    *count = available;
+    return;
+  }
+  *count = std::min(*count, available);
+  for (std::uint32_t i = 0; i < *count; ++i) write(items[i], i);
+}
+
+// Zeroes all that the driver is to fill in.
+template <typename Properties>
+Properties& cleared(Properties* properties, ze_structure_type_t type) {
+  void* next = typed(properties, type).pNext;
+  *properties = {};
+  properties->stype = type;
+  properties->pNext = next;
+  return *properties;
+}
+
+void init(ze_init_flags_t) { pose(); }
+
+void get_drivers(std::uint32_t* count, ze_driver_handle_t* drivers) {
+  enumerate(count, drivers, 1, [](auto& driver, auto) { driver = the_driver; });
+}
+
+void get_api_version(ze_driver_handle_t, ze_api_version_t* version) {
+  *version = ZE_API_VERSION_1_3;
+}
+
+void get_driver_properties(ze_driver_handle_t, ze_driver_properties_t* properties) {
+  cleared(properties, ZE_STRUCTURE_TYPE_DRIVER_PROPERTIES).driverVersion = 0x01030000;
+}
+
+void get_extensions(ze_driver_handle_t, std::uint32_t* count,
+                    ze_driver_extension_properties_t* extensions) {
+  enumerate(count, extensions, pose().pitched_copies ? 1 : 0, [](auto& extension, auto) {
+    extension = {ZE_IMAGE_COPY_EXT_NAME, ZE_IMAGE_COPY_EXT_VERSION_1_0};
+  });
+}
+
+void get_devices(ze_driver_handle_t, std::uint32_t* count, ze_device_handle_t* devices) {
+  enumerate(count, devices, 1, [](auto& device, auto) { device = the_device; });
+}
+
+void get_properties(ze_device_handle_t device, ze_device_properties_t* properties) {
+  check_device(device);
+  const bool in_hertz = properties->stype == ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2;
+  auto& out =
+      cleared(properties, in_hertz ? properties->stype : ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES);
+  out.type = ZE_DEVICE_TYPE_GPU;
+  out.flags = pose().integrated ? ZE_DEVICE_PROPERTY_FLAG_INTEGRATED : 0;
+  out.maxMemAllocSize = max_allocation;
+  out.numThreadsPerEU = out.numEUsPerSubslice = out.numSubslicesPerSlice = out.numSlices = 1;
+  out.physicalEUSimdWidth = 8;
+  out.timerResolution = in_hertz ? 1'000'000'000 / timestamp_tick_ns : timestamp_tick_ns;
+  out.timestampValidBits = out.kernelTimestampValidBits = timestamp_bits;
+  std::snprintf(out.name, sizeof out.name, "Level Zero test driver on %s",
+                processor().name.c_str());
+}
+
+void get_compute_properties(ze_device_handle_t device, ze_device_compute_properties_t* properties) {
+  check_device(device);
+  auto& out = cleared(properties, ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES);
+  out.maxTotalGroupSize = out.maxGroupSizeX = out.maxGroupSizeY = out.maxGroupSizeZ =
+      max_group_size;
+  out.maxGroupCountX = out.maxGroupCountY = out.maxGroupCountZ = UINT32_MAX;
+  out.maxSharedLocalMemory = 65536;
+  if (!processor().subgroups) return;
+  for (const std::uint32_t size : {8, 16, 32}) out.subGroupSizes[out.numSubGroupSizes++] = size;
+}
+
+void get_module_properties(ze_device_handle_t device, ze_device_module_properties_t* properties) {
+  check_device(device);
+  auto& out = cleared(properties, ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES);
+  out.spirvVersionSupported = ZE_MAKE_VERSION(1, 2);
+  out.maxArgumentsSize = 2048;
+}
+
+void get_queue_groups(ze_device_handle_t device, std::uint32_t* count,
+                      ze_command_queue_group_properties_t* groups) {
+  check_device(device);
+  enumerate(count, groups, pose().queue_groups(), [](auto& group, std::uint32_t ordinal) {
+    cleared(&group, ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES);
+    group.flags = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY;
+    if (ordinal == compute_ordinal) group.flags |= ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE;
+    group.maxMemoryFillPatternSize = 1;
+    group.numQueues = 1;
+  });
+}
+
+void get_memories(ze_device_handle_t device, std::uint32_t* count,
+                  ze_device_memory_properties_t* memories) {
+  check_device(device);
+  enumerate(count, memories, 1, [](auto& memory, auto) {
+    cleared(&memory, ZE_STRUCTURE_TYPE_DEVICE_MEMORY_PROPERTIES).totalSize = 2 * max_allocation;
+  });
+}
+
+void get_image_properties(ze_device_handle_t device, ze_device_image_properties_t* properties) {
+  check_device(device);
+  auto& out = cleared(properties, ZE_STRUCTURE_TYPE_DEVICE_IMAGE_PROPERTIES);
+  if (pose().image_side == 0) return;
+  out.maxImageDims2D = pose().image_side;
+  out.maxImageArraySlices = pose().image_slices();
+  out.maxSamplers = 16;
+  out.maxReadImageArgs = out.maxWriteImageArgs = 128;
+}
+
+void get_external_memory(ze_device_handle_t device,
+                         ze_device_external_memory_properties_t* properties) {
+  check_device(device);
+  auto& out = cleared(properties, ZE_STRUCTURE_TYPE_DEVICE_EXTERNAL_MEMORY_PROPERTIES);
+  if (pose().dma_buf) out.memoryAllocationImportTypes = ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF;
+}
+
+void create_context(ze_driver_handle_t driver, const ze_context_desc_t* desc,
+                    ze_context_handle_t* handle) {
+  require(driver == the_driver, "not the driver's handle");
+  typed(desc, ZE_STRUCTURE_TYPE_CONTEXT_DESC);
+  create<Context>(handle, nullptr);
+}
+
+}  // namespace
+
+std::uint32_t Pose::image_slices() const { return wrong_arrays || processor().arrays ? 2048 : 0; }
+
+const Pose& pose() {
+  static const Pose chosen = parse_pose(std::getenv("ZESCALE_TEST_DEVICE"));
+  return chosen;
+}
+
+void check_device(const void* handle) { require(handle == the_device, "not the device's handle"); }
+
+void fill(ze_global_dditable_t& table) { table.pfnInit = enter<"zeInit", init>; }
+
+void fill(ze_driver_dditable_t& table) {
+  table.pfnGet = enter<"zeDriverGet", get_drivers>;
+  table.pfnGetApiVersion = enter<"zeDriverGetApiVersion", get_api_version>;
+  table.pfnGetProperties = enter<"zeDriverGetProperties", get_driver_properties>;
+  table.pfnGetExtensionProperties = enter<"zeDriverGetExtensionProperties", get_extensions>;
+}
+
+void fill(ze_device_dditable_t& table) {
+  table.pfnGet = enter<"zeDeviceGet", get_devices>;
+  table.pfnGetProperties = enter<"zeDeviceGetProperties", get_properties>;
+  table.pfnGetComputeProperties = enter<"zeDeviceGetComputeProperties", get_compute_properties>;
+  table.pfnGetModuleProperties = enter<"zeDeviceGetModuleProperties", get_module_properties>;
+  table.pfnGetCommandQueueGroupProperties =
+      enter<"zeDeviceGetCommandQueueGroupProperties", get_queue_groups>;
+  table.pfnGetMemoryProperties = enter<"zeDeviceGetMemoryProperties", get_memories>;
+  table.pfnGetImageProperties = enter<"zeDeviceGetImageProperties", get_image_properties>;
+  table.pfnGetExternalMemoryProperties =
+      enter<"zeDeviceGetExternalMemoryProperties", get_external_memory>;
+  table.pfnGetStatus = enter<"zeDeviceGetStatus", check_device>;
+}
+
+void fill(ze_context_dditable_t& table) {
+  table.pfnCreate = enter<"zeContextCreate", create_context>;
+  table.pfnDestroy = enter<"zeContextDestroy", destroy<Context>>;
+}
+
+}  // namespace zescale::test_device

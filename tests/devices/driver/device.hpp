@@ -1,0 +1,31 @@
+// The GPU that the driver claims to be.
+#pragma once
+
+#include <cstdint>
+
+namespace zescale::test_device {
+
+inline constexpr std::uint32_t max_group_size = 256;
+inline constexpr std::uint64_t max_allocation = (std::uint64_t{1} << 32) - 8192;
+inline constexpr std::uint32_t compute_ordinal = 0;
+inline constexpr std::uint32_t copy_ordinal = 1;
+// A counter this short wraps every 1.4 s, which no test escapes for long.
+inline constexpr std::uint32_t timestamp_bits = 24;
+inline constexpr std::uint64_t timestamp_tick_ns = 83;
+
+// Chosen by the words in ZESCALE_TEST_DEVICE.
+struct Pose {
+  bool integrated = false;  // Then it has no copy engine either.
+  std::uint32_t image_side = 16384;
+  bool wrong_arrays = false;    // Offers image arrays even where the CPU runtime gets them wrong.
+  bool pitched_copies = false;  // Has the image copy extension, as newer Intel drivers do.
+  bool dma_buf = true;
+
+  [[nodiscard]] std::uint32_t queue_groups() const { return integrated ? 1 : 2; }
+  [[nodiscard]] std::uint32_t image_slices() const;
+};
+
+const Pose& pose();
+void check_device(const void* handle);
+
+}  // namespace zescale::test_device

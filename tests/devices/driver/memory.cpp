@@ -1,0 +1,127 @@
+#include "tests/devices/driver/memory.hpp"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <map>
+
+#include "tests/devices/driver/device.hpp"
+
+namespace zescale::test_device {
+namespace {
+
+constexpr std::size_t page = 4096;
+
+std::map<const void*, std::shared_ptr<Allocation>>& allocations() {
+  static auto* const map = new std::map<const void*, std::shared_ptr<Allocation>>;
+  return *map;
+}
+
+std::size_t round_up(std::size_t size, std::size_t step) { return (size + step - 1) / step * step; }
+
+// A `descriptor` other than -1 is imported.
+ze_result_t allocate(ze_context_handle_t context, bool host, std::size_t size,
+                     std::size_t alignment, int descriptor, void** address) {
+  require(size > 0 && size <= max_allocation, "the size is 0 or past maxMemAllocSize");
+  require(alignment <= page, "the alignment is more than a page");
+  auto allocation = std::make_shared<Allocation>();
+  const std::size_t pages = round_up(size, page);
+  allocation->mapping_size = (host ? pages : 2 * pages) + page;
+  allocation->mapping =
+      mmap(nullptr, allocation->mapping_size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (allocation->mapping == MAP_FAILED) return ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY;
+  auto* first = static_cast<std::uint8_t*>(allocation->mapping);
+  const int flags = MAP_FIXED | (descriptor < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED);
+  const int access = descriptor < 0 ? PROT_READ | PROT_WRITE : PROT_READ;
+  if (mmap(first, pages, access, flags, descriptor, 0) == MAP_FAILED) {
+    munmap(allocation->mapping, allocation->mapping_size);
+    return descriptor < 0 ? ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY : ZE_RESULT_ERROR_INVALID_ARGUMENT;
+  }
+  allocation->host = host;
+  allocation->size = size;
+  allocation->bytes = first;
+  if (descriptor < 0) {
+    allocation->bytes += pages - round_up(size, std::max<std::size_t>(alignment, 16));
+    std::memset(allocation->bytes, garbage, size);
+  }
+  *address = allocation->address = host ? allocation->bytes : allocation->bytes + pages;
+  begin_life(*allocation, host ? "host allocation" : "device allocation", find<Context>(context));
+  allocations()[*address] = std::move(allocation);
+  return ZE_RESULT_SUCCESS;
+}
+
+ze_result_t allocate_host(ze_context_handle_t context, const ze_host_mem_alloc_desc_t* desc,
+                          std::size_t size, std::size_t alignment, void** address) {
+  typed(desc, ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC);
+  return allocate(context, true, size, alignment, -1, address);
+}
+
+ze_result_t allocate_device(ze_context_handle_t context, const ze_device_mem_alloc_desc_t* desc,
+                            std::size_t size, std::size_t alignment, ze_device_handle_t device,
+                            void** address) {
+  check_device(device);
+  int descriptor = -1;
+  if (const void* next = typed(desc, ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC).pNext) {
+    const auto& import = typed(static_cast<const ze_external_memory_import_fd_t*>(next),
+                               ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD);
+    require(pose().dma_buf && import.flags == ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF,
+            "the device does not import this type of memory");
+    descriptor = import.fd;
+    require(lseek(descriptor, 0, SEEK_END) >= static_cast<off_t>(size),
+            "the descriptor is closed, or shorter than the allocation");
+  }
+  return allocate(context, false, size, alignment, descriptor, address);
+}
+
+void free_memory(ze_context_handle_t context, void* address) {
+  const auto found = allocations().find(address);
+  require(found != allocations().end(), "not the address of a live allocation");
+  Allocation& allocation = *found->second;
+  require(allocation.parent == find<Context>(context), "the allocation is another context's");
+  end_life(allocation);
+  munmap(allocation.mapping, allocation.mapping_size);
+  allocations().erase(found);
+}
+
+}  // namespace
+
+Location locate(const void* address, std::size_t size) {
+  auto found = allocations().upper_bound(address);
+  require(found != allocations().begin(), "an address is out of bounds of every allocation");
+  const auto& allocation = (--found)->second;
+  const std::size_t offset = static_cast<const std::uint8_t*>(address) - allocation->address;
+  require(offset < allocation->size && size <= allocation->size - offset,
+          "a range is out of bounds of its allocation");
+  return {allocation, offset, allocation->bytes + offset};
+}
+
+Location locate_for_copy(const void* address, std::size_t size) {
+  const auto offset = reinterpret_cast<std::uintptr_t>(address);
+  for (const auto& [start, allocation] : allocations()) {
+    const auto mapping = reinterpret_cast<std::uintptr_t>(allocation->mapping);
+    if (offset + size > mapping && offset < mapping + allocation->mapping_size) {
+      return locate(address, size);
+    }
+  }
+  require(msync(reinterpret_cast<void*>(offset / page * page), offset % page + size, MS_ASYNC) == 0,
+          "a range is out of bounds of the process's memory");
+  static const auto* const ordinary = new std::shared_ptr(std::make_shared<Allocation>());
+  (*ordinary)->kind = "host's memory";
+  return {*ordinary, offset, reinterpret_cast<std::uint8_t*>(offset)};
+}
+
+void spoil_host_memory() {
+  for (const auto& [address, allocation] : allocations()) {
+    if (allocation->host) std::memset(allocation->bytes, garbage, allocation->size);
+  }
+}
+
+void fill(ze_mem_dditable_t& table) {
+  table.pfnAllocHost = enter<"zeMemAllocHost", allocate_host>;
+  table.pfnAllocDevice = enter<"zeMemAllocDevice", allocate_device>;
+  table.pfnFree = enter<"zeMemFree", free_memory>;
+}
+
+}  // namespace zescale::test_device
