@@ -1,0 +1,41 @@
+# GStreamer 1.24 and later.
+analytics_dep = dependency('gstreamer-analytics-1.0', required: false, include_type: 'system')
+if analytics_dep.found()
+  analytics_dep = declare_dependency(dependencies: analytics_dep,
+    compile_args: '-DZESCALE_HAVE_ANALYTICS')
+endif
+
+plugin_sources = files(
+  'allocator.cpp',
+  'analytics.cpp',
+  'caps.cpp',
+  'choose_colour.cpp',
+  'choose_size.cpp',
+  'engine.cpp',
+  'enums.cpp',
+  'errors.cpp',
+  'frames.cpp',
+  'framing.cpp',
+  'in_flight.cpp',
+  'mapped_buffer.cpp',
+  'metas.cpp',
+  'orientation.cpp',
+  'overlays.cpp',
+  'plugin.cpp',
+  'pools.cpp',
+  'rare_format.cpp',
+  'scale_element.cpp',
+  'scale_meta.cpp',
+  'scaler.cpp',
+  'settings.cpp',
+  'video_format.cpp',
+)
+
+plugin_map = files('plugin.map')
+zescale_plugin = library('gstzescale', plugin_sources,
+  dependencies: [runtime_dep, gst_deps, analytics_dep],
+  link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'plugin.map',
+  link_depends: plugin_map,
+  override_options: ['b_lundef=false'],
+  install: true,
+  install_dir: get_option('libdir') / 'gstreamer-1.0')

@@ -1,0 +1,30 @@
+// Caps negotiation for an output of video.
+#pragma once
+
+#include "gst/framing.hpp"
+#include "gst/handles.hpp"
+
+namespace zescale::gst {
+
+// Every format in plain memory, and anything else for passing through. Sizes past the limits are
+// refused later, where the error can say what the limit is.
+Owned<GstCaps> video_template_caps();
+
+// What `caps` on one side allow on the other, in either direction. Properties play no part here:
+// negotiate_output() applies them, and can name a contradiction. `filter` may be null.
+Owned<GstCaps> transform_video_caps(GstCaps* caps, GstCaps* filter);
+
+// What the peer of `source_pad` accepts of what `input` can become; all of that if it has no peer.
+Owned<GstCaps> query_downstream(GstPad* source_pad, GstCaps* input);
+
+struct Negotiated {
+  Owned<GstCaps> caps;
+  Rendition rendition;
+  bool passthrough = false;  // Unless a buffer's crop meta says otherwise.
+};
+
+// Chooses among `offered`, which query_downstream() gave. `settings.direction` is already resolved.
+// Throws an Error that names the cause.
+Negotiated negotiate_output(GstCaps* input, GstCaps* offered, const Settings& settings);
+
+}  // namespace zescale::gst

@@ -1,0 +1,25 @@
+// The output's format, colorimetry and chroma site: the input's, as far as downstream allows.
+#pragma once
+
+#include <gst/video/video.h>
+
+#include "core/geometry.hpp"
+
+namespace zescale::gst {
+
+struct FormatChoice {
+  const GstVideoFormatInfo* info = nullptr;  // Null if none is offered that can be written.
+  int loss = 0;                              // 0 for the input's own format.
+};
+
+FormatChoice choose_format(const GstVideoFormatInfo& input, const GstStructure* offered);
+
+// Fixes the colorimetry and chroma site in `output`, a structure of downstream's caps. Throws
+// NegotiationError rather than label PQ or HLG as something else.
+void choose_colour(const GstVideoInfo& input, const GstStructure* input_fields, bool transposed,
+                   const GstVideoFormatInfo& format, Size size, GstStructure* output);
+
+// Whether a field is absent or allows `value`.
+bool accepts(const GstStructure* offered, const char* field, const GValue* value);
+
+}  // namespace zescale::gst

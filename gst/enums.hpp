@@ -1,0 +1,22 @@
+// The GTypes of the shared properties' enumerations.
+#pragma once
+
+#include "gst/settings.hpp"
+
+namespace zescale::gst {
+
+GType enum_type(Method);
+GType enum_type(Fit);
+GType enum_type(PostFilter);
+GType enum_type(Dither);
+GType enum_type(BackendChoice);
+
+template <typename Enum>
+constexpr GEnumValue enum_value(Enum value, const char* nick, const char* description) {
+  return {static_cast<int>(value), description, nick};
+}
+
+// `values` is copied. Call it once for each name.
+GType register_enum(const char* name, std::initializer_list<GEnumValue> values);
+
+}  // namespace zescale::gst

@@ -1,0 +1,35 @@
+// The video-direction property, and the image-orientation tag that `auto` follows.
+#pragma once
+
+#include <gst/video/video.h>
+
+#include <optional>
+
+#include "core/geometry.hpp"
+#include "gst/handles.hpp"
+#include "gst/settings.hpp"
+
+namespace zescale::gst {
+
+// `auto` and `custom` turn nothing.
+Orientation to_orientation(GstVideoOrientationMethod direction);
+
+// For the streaming thread.
+class OrientationTags {
+ public:
+  // Give it every serialized event. Returns the event to forward: when `following`, one that
+  // carries an orientation is replaced by one that says the picture is upright.
+  Owned<GstEvent> filter(Owned<GstEvent> event, bool following);
+  // Null, or a tag event to push because the last was forwarded under the other `following`.
+  Owned<GstEvent> correction(bool following);
+  // Replaces `auto` by what the tags say.
+  [[nodiscard]] Settings resolve(Settings settings) const;
+
+ private:
+  std::optional<GstVideoOrientationMethod> stream_;
+  std::optional<GstVideoOrientationMethod> global_;
+  Owned<GstEvent> last_;  // With an orientation, as it arrived.
+  bool last_was_reset_ = false;
+};
+
+}  // namespace zescale::gst

@@ -1,0 +1,23 @@
+// Registers types only: no driver is loaded until an element has work to do.
+
+#include "gst/elements.hpp"
+#include "gst/handles.hpp"
+#include "gst/scale_meta.hpp"
+
+GST_DEBUG_CATEGORY(zescale_debug);
+
+namespace {
+
+gboolean init_plugin(GstPlugin* plugin) {
+  using namespace zescale::gst;
+  GST_DEBUG_CATEGORY_INIT(zescale_debug, "zescale", 0, "zescale video scaler");
+  register_scale_meta();
+  return gst_element_register(plugin, "zescale", GST_RANK_NONE, scale_element_type());
+}
+
+}  // namespace
+
+#define PACKAGE "zescale"
+GST_PLUGIN_DEFINE(GST_VERSION_MAJOR, GST_VERSION_MINOR, zescale,
+                  "Video scaling on Level Zero, OpenCL and the CPU", init_plugin, ZESCALE_VERSION,
+                  "MIT/X11", PACKAGE, "Unknown package origin")

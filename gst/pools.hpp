@@ -1,0 +1,60 @@
+// Buffer pools: the one offered upstream, the one that outputs come from, and scratch frames.
+#pragma once
+
+#include <mutex>
+
+#include "gst/handles.hpp"
+
+namespace zescale::gst {
+
+// Answers upstream's allocation query with a pool of `allocator`'s memory, and with the metas that
+// inputs may carry. `held` is the most inputs that the element keeps at once.
+bool propose_input_pool(GstQuery* query, GstAllocator* allocator, int held);
+
+// Unbounded buffers of one size, for tensors and for staging. For one thread.
+class BytePool {
+ public:
+  BytePool() = default;
+  BytePool(const BytePool&) = delete;
+  BytePool& operator=(const BytePool&) = delete;
+  ~BytePool() { reset(); }
+
+  // Starts afresh when either argument changes. Throws Error(out_of_memory).
+  Owned<GstBuffer> acquire(GstAllocator* allocator, std::size_t bytes);
+  void reset();
+
+ private:
+  Owned<GstBufferPool> pool_;
+  const GstAllocator* allocator_ = nullptr;  // The pool keeps it alive.
+  std::size_t bytes_ = 0;
+};
+
+// Where one source pad's frames come from. set_flushing() is for any thread, the rest for the
+// streaming thread.
+class OutputPool {
+ public:
+  OutputPool() = default;
+  OutputPool(const OutputPool&) = delete;
+  OutputPool& operator=(const OutputPool&) = delete;
+  ~OutputPool() { reset(); }
+
+  // From an allocation query, answered or not. Downstream's pool is used if it can be, and is given
+  // `allocator` unless it has special memory. `held` is the most outputs in flight at once.
+  void decide(GstQuery* query, GstAllocator* allocator, int held);
+  [[nodiscard]] bool decided() const { return pool_ != nullptr; }
+  // Waits while a bounded pool is empty. Null when flushing; throws Error(out_of_memory).
+  Owned<GstBuffer> acquire();
+  void set_flushing(bool flushing);
+  void reset() { replace(nullptr); }
+
+ private:
+  void replace(Owned<GstBufferPool> pool);
+
+  std::mutex mutex_;  // For changes to the next two.
+  Owned<GstBufferPool> pool_;
+  bool flushing_ = false;
+  bool own_ = false;
+  std::size_t bytes_ = 0;
+};
+
+}  // namespace zescale::gst

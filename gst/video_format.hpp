@@ -1,0 +1,42 @@
+// Fixed video caps, in the terms of the back ends.
+#pragma once
+
+#include <gst/video/video.h>
+
+#include "core/fit.hpp"
+#include "core/plan.hpp"
+
+namespace zescale::gst {
+
+struct VideoFormat {
+  GstVideoInfo info{};  // Colorimetry and chroma site that the caps leave out are filled in.
+  // Of one buffer, so half as high for alternate fields. A rare format has a planar stand-in.
+  FrameSpec spec;
+  bool rare = false;      // Goes through GStreamer's unpack and pack functions.
+  bool mappable = false;  // False for caps features such as memory:GLMemory; `spec` is then unset.
+
+  [[nodiscard]] Size size() const { return {info.width, info.height}; }
+  [[nodiscard]] PixelAspect aspect() const { return {info.par_n, info.par_d}; }
+  [[nodiscard]] bool alternate() const {
+    return info.interlace_mode == GST_VIDEO_INTERLACE_MODE_ALTERNATE;
+  }
+  // The rows of one buffer, in a frame of this height.
+  [[nodiscard]] int buffer_rows(int height) const {
+    return alternate() ? (height + 1) / 2 : height;
+  }
+  // In mixed video this depends on the buffer, which may be null.
+  [[nodiscard]] Scan scan(const GstBuffer* buffer) const;
+};
+
+// Throws for caps that are not video, or are past the limits. `what` names them: "input".
+VideoFormat parse_video_caps(const GstCaps* caps, const char* what);
+
+// Whether frames with these caps features are plain memory.
+bool is_mappable(const GstCapsFeatures* features);
+
+// Fills in what is unknown of the colorimetry and chroma site, from GStreamer's defaults.
+void complete_colour(GstVideoInfo& info);
+
+Field field_of(const GstBuffer* buffer);
+
+}  // namespace zescale::gst
