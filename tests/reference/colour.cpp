@@ -133,7 +133,7 @@ bool changes_values(const FrameSpec& from, const FrameSpec& to) {
 double light_of(double signal, Transfer transfer) {
   if (const double gamma = pure_gamma(transfer); gamma != 0) return signed_power(signal, gamma);
   if (const double range = decades(transfer); range != 0) {
-    return signal <= 0 ? 0 : std::pow(10, range * (signal - 1));
+    return signal == 0 ? 0 : std::pow(10, range * (signal - 1));
   }
   if (transfer == Transfer::pq) {
     const double root = std::pow(std::clamp(signal, 0.0, 1.0), 1 / pq_m2);

@@ -2,6 +2,7 @@
 #include <gst/video/video.h>
 
 #include <array>
+#include <cmath>
 #include <string>
 #include <utility>
 
@@ -32,7 +33,12 @@ void transfer_functions() {
       {Transfer::hlg, GST_VIDEO_TRANSFER_ARIB_STD_B67},
   }};
   for (const auto& [ours, theirs] : pairs) {
-    for (int step = 0; step <= 65535; ++step) {
+    // Matrices and filters overshoot, so follow GStreamer past 0 and 1 where it has a meaning
+    // there.
+    const bool extends = ours != Transfer::pq;
+    const bool below = extends && ours != Transfer::hlg &&
+                       !std::isnan(gst_video_transfer_function_encode(theirs, -0.5));
+    for (int step = below ? -30000 : 0; step <= (extends ? 100000 : 65535); ++step) {
       const double x = step / 65535.0;
       g_assert_cmpfloat_with_epsilon(reference::light_of(x, ours),
                                      gst_video_transfer_function_decode(theirs, x), 1e-9);
