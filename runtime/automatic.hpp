@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "runtime/machine.hpp"
+
+namespace zescale {
+
+// BackendChoice::automatic. `device` is the index within each API; one above 0 must name a GPU.
+std::shared_ptr<Backend> open_automatic(std::shared_ptr<Machine> machine, int device,
+                                        WarningSink warn);
+
+}  // namespace zescale

@@ -1,0 +1,119 @@
+#include "runtime/hand_over.hpp"
+
+#include <algorithm>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+#include "runtime/failure.hpp"
+
+namespace zescale {
+namespace {
+
+bool reads_pinned_memory(const Job& job) {
+  return std::any_of(job.inputs.begin(), job.inputs.end(), [](const SourceFrame& frame) {
+    return std::any_of(frame.begin(), frame.end(),
+                       [](const SourcePlane& plane) { return plane.block != nullptr; });
+  });
+}
+
+// After a failure, submit() only queues, and wait() does the rest. So only the waiting thread
+// replaces `stream_`, and it may read it with no lock.
+class HandOverStream final : public Stream {
+ public:
+  HandOverStream(std::unique_ptr<Stream> stream, OpenSpare open_spare)
+      : depth_(stream->depth()), open_spare_(std::move(open_spare)), stream_(std::move(stream)) {
+    jobs_.reserve(depth_);
+  }
+
+  [[nodiscard]] int depth() const override { return depth_; }
+
+  void submit(const Job& job) override {
+    const std::lock_guard submitting(submit_mutex_);
+    if (!failed()) note(failure_of([&] { stream_->submit(job); }));
+    const std::lock_guard lock(mutex_);
+    jobs_.push_back(&job);
+  }
+
+  void wait() override {
+    if (!failed()) {
+      const auto failure = failure_of([&] { stream_->wait(); });
+      if (!failure) {
+        take_oldest();
+        return;
+      }
+      note(failure);
+    }
+    if (!handed_over_) hand_over();
+    const Job& job = take_oldest();
+    if (failure_->kind() == ErrorKind::device_lost && reads_pinned_memory(job)) {
+      throw Error(ErrorKind::device_lost,
+                  std::string(failure_->what()) +
+                      "; a frame lay in the device's pinned memory, and was lost with it");
+    }
+    stream_->submit(job);
+    stream_->wait();
+  }
+
+  [[nodiscard]] StreamStats stats() const override {
+    const std::lock_guard lock(mutex_);
+    if (!stream_) return earlier_;
+    StreamStats stats = stream_->stats();
+    stats.uploads += earlier_.uploads;
+    stats.staged_frames += earlier_.staged_frames;
+    stats.recordings += earlier_.recordings;
+    stats.device_time_ns += earlier_.device_time_ns;
+    return stats;
+  }
+
+ private:
+  [[nodiscard]] bool failed() const {
+    const std::lock_guard lock(mutex_);
+    return failure_.has_value();
+  }
+
+  void note(const std::optional<Error>& failure) {
+    const std::lock_guard lock(mutex_);
+    if (!failure_ || (failure && failure->kind() == ErrorKind::device_lost)) failure_ = failure;
+  }
+
+  const Job& take_oldest() {
+    const std::lock_guard lock(mutex_);
+    const Job* job = jobs_.front();
+    jobs_.erase(jobs_.begin());
+    return *job;
+  }
+
+  void hand_over() {
+    std::unique_ptr<Stream> broken;
+    {
+      const std::scoped_lock lock(submit_mutex_, mutex_);
+      earlier_ = stream_->stats();
+      broken = std::move(stream_);
+    }
+    broken.reset();  // Waits for the device, which must not write a target after the spare has.
+    std::unique_ptr<Stream> spare = open_spare_(*failure_);
+    const std::lock_guard lock(mutex_);
+    stream_ = std::move(spare);
+    handed_over_ = true;
+  }
+
+  int depth_;
+  OpenSpare open_spare_;
+  bool handed_over_ = false;
+
+  std::mutex submit_mutex_;  // Held while the first stream may be inside submit().
+  mutable std::mutex mutex_;
+  std::unique_ptr<Stream> stream_;
+  std::vector<const Job*> jobs_;  // In flight, oldest first.
+  std::optional<Error> failure_;
+  StreamStats earlier_;
+};
+
+}  // namespace
+
+std::unique_ptr<Stream> with_hand_over(std::unique_ptr<Stream> stream, OpenSpare open_spare) {
+  return std::make_unique<HandOverStream>(std::move(stream), std::move(open_spare));
+}
+
+}  // namespace zescale

@@ -1,0 +1,256 @@
+// Choosing a back end, the self-check and the hand-over, on fake GPUs.
+#include <atomic>
+#include <thread>
+
+#include "cpu/backend.hpp"
+#include "runtime/trial.hpp"
+#include "tests/runtime/fake_gpu.hpp"
+#include "tests/support/check.hpp"
+
+namespace zescale::test {
+namespace {
+
+using gpu::Api;
+
+Plan usual_plan() { return plan_of("RGBA", 100, {60, 30}); }
+
+void expect_right(const Trial& trial, const Plan& plan) {
+  Trial expected(plan);
+  expected.run(*cpu::open_backend());
+  const std::string difference = trial.difference(expected);
+  if (!difference.empty()) fail(difference);
+}
+
+struct User {
+  explicit User(const std::shared_ptr<Machine>& machine,
+                BackendChoice choice = BackendChoice::automatic, int device = 0)
+      : backend(select_backend(machine, choice, device,
+                               [this](const std::string& text) { warnings.push_back(text); })) {}
+
+  // Runs the plan, and checks its pixels and what made them.
+  StreamStats expect_on(const std::string& name, const Plan& plan = usual_plan()) const {
+    Trial trial(plan);
+    StreamStats stats = trial.run(*backend);
+    if (stats.backend != name) fail("ran on " + stats.backend + ", not " + name);
+    expect_right(trial, plan);
+    return stats;
+  }
+
+  void expect_one_warning(std::initializer_list<const char*> parts) const {
+    g_assert_cmpuint(warnings.size(), ==, 1);
+    for (const char* part : parts) {
+      if (warnings.at(0).find(part) == std::string::npos) fail(warnings[0] + " lacks " + part);
+    }
+  }
+
+  std::vector<std::string> warnings;
+  std::shared_ptr<Backend> backend;
+};
+
+void test_order() {
+  FakeGpu ze(Api::level_zero);
+  FakeGpu cl(Api::opencl);
+  FakeGpu cl_cpu(Api::opencl, false);
+  const auto expect_silent = [](const std::vector<FakeGpu*>& gpus, const std::string& name) {
+    const User user(machine_with(gpus));
+    g_assert_true(user.backend->pins_memory() == (name != "cpu"));
+    user.expect_on(name);
+    g_assert_true((user.backend->allocate(64) != nullptr) == (name != "cpu"));
+    g_assert_true(user.warnings.empty());
+  };
+  expect_silent({&cl, &ze}, "level-zero");
+  expect_silent({&cl}, "opencl");
+  expect_silent({&cl_cpu}, "cpu");
+  expect_silent({}, "cpu");
+}
+
+void test_device_index() {
+  FakeGpu ze(Api::level_zero);
+  FakeGpu first(Api::opencl);
+  FakeGpu second(Api::opencl);
+  second.info.name = "second";
+  const auto machine = machine_with({&ze, &first, &second});
+  g_assert_true(User(machine, BackendChoice::automatic, 1).expect_on("opencl").device == "second");
+  expect_error(ErrorKind::unavailable, "device 2",
+               [&] { select_backend(machine, BackendChoice::automatic, 2, {}); });
+  expect_error(ErrorKind::unavailable, "device 1",
+               [&] { select_backend(machine, BackendChoice::cpu, 1, {}); });
+}
+
+void test_named() {
+  FakeGpu cl(Api::opencl, false);
+  const auto machine = machine_with({&cl});
+  User(machine, BackendChoice::cpu).expect_on("cpu");
+  const User user(machine, BackendChoice::opencl);
+  user.expect_on("opencl");
+  expect_error(ErrorKind::unavailable, "no loader",
+               [&] { select_backend(machine, BackendChoice::level_zero, 0, {}); });
+  cl.failing_wait = 0;
+  expect_error(ErrorKind::device_lost, "wait broke", [&] { user.expect_on("opencl"); });
+}
+
+void test_checks_once() {
+  FakeGpu ze(Api::level_zero);
+  const auto machine = machine_with({&ze});
+  g_assert_cmpuint(User(machine).expect_on("level-zero").uploads, ==, 1);
+  g_assert_cmpint(ze.checks, ==, 1);
+  User(machine, BackendChoice::level_zero).expect_on("level-zero", plan_of("RGBA", 90, {70, 40}));
+  g_assert_cmpint(ze.checks, ==, 1);
+  User(machine).expect_on("level-zero", plan_of("NV12", 100, {60, 30}));
+  g_assert_cmpint(ze.checks, ==, 2);
+}
+
+void test_plainer_kernels() {
+  for (const KernelLevel level :
+       {KernelLevel::no_block_io, KernelLevel::no_image_arrays, KernelLevel::no_images}) {
+    FakeGpu ze(Api::level_zero);
+    ze.right_from = level;
+    const User user(machine_with({&ze}));
+    user.expect_on("level-zero");
+    g_assert_true(ze.last_level == level);
+    g_assert_true(user.warnings.empty());
+  }
+}
+
+void test_wrong_device() {
+  for (const bool writes_nothing : {false, true}) {
+    FakeGpu ze(Api::level_zero);
+    FakeGpu cl(Api::opencl);
+    ze.right_from.reset();
+    ze.writes_nothing = writes_nothing;
+    const auto machine = machine_with({&ze, &cl});
+    const User user(machine);
+    user.expect_on("opencl");
+    user.expect_on("opencl");
+    user.expect_one_warning({"Fake level-zero", "Sham 1.0", "self-check"});
+    expect_error(ErrorKind::unsupported, "Fake level-zero (driver Sham 1.0) failed its self-check",
+                 [&] { User(machine, BackendChoice::level_zero).expect_on("level-zero"); });
+  }
+}
+
+void test_skipped_check() {
+  FakeGpu ze(Api::level_zero);
+  ze.writes_nothing = true;
+  g_setenv("ZESCALE_SKIP_DEVICE_CHECK", "1", TRUE);
+  const StreamStats stats = Trial(usual_plan()).run(*User(machine_with({&ze})).backend);
+  g_unsetenv("ZESCALE_SKIP_DEVICE_CHECK");
+  g_assert_true(stats.backend == "level-zero");
+  g_assert_cmpint(ze.checks, ==, 0);
+}
+
+void test_cannot_open() {
+  FakeGpu ze(Api::level_zero);
+  ze.fails_to_open = true;
+  const User user(machine_with({&ze}));
+  g_assert_false(user.backend->pins_memory());
+  user.expect_on("cpu");
+  user.expect_one_warning({"Fake level-zero", "Sham 1.0", "open broke"});
+}
+
+void test_cannot_hold() {
+  FakeGpu cl(Api::opencl);
+  cl.failure = ErrorKind::out_of_memory;
+  cl.most_columns = 100;
+  const User user(machine_with({&cl}));
+  user.expect_on("cpu", plan_of("RGBA", 101, {60, 30}));
+  g_assert_false(user.backend->pins_memory());
+  user.expect_one_warning({"too wide"});
+  user.expect_on("opencl");
+  g_assert_true(user.backend->pins_memory());
+
+  cl.failure = ErrorKind::invalid;
+  expect_error(ErrorKind::invalid, "too wide", [&] {
+    user.expect_on("cpu", plan_of("RGBA", 101, {60, 30}));
+  });
+}
+
+// One thread keeps the stream full while this one waits, as in the elements.
+void run_through_failure(ErrorKind kind, bool in_submit, int failing) {
+  constexpr int frames = 8;
+  FakeGpu ze(Api::level_zero);
+  ze.failure = kind;
+  (in_submit ? ze.failing_submit : ze.failing_wait) = failing;
+  const User user(machine_with({&ze}));
+  const Plan plan = usual_plan();
+  std::deque<Trial> trials;
+  for (int i = 0; i < frames; ++i) trials.emplace_back(plan);
+
+  const auto stream = user.backend->open(plan, {});
+  std::atomic<int> submitted = 0;
+  std::atomic<int> finished = 0;
+  std::thread feeder([&] {
+    for (const Trial& trial : trials) {
+      while (submitted - finished == stream->depth()) std::this_thread::yield();
+      stream->submit(trial.job());
+      ++submitted;
+    }
+  });
+  for (const Trial& trial : trials) {
+    while (submitted == finished) std::this_thread::yield();
+    stream->wait();
+    expect_right(trial, plan);
+    ++finished;
+  }
+  feeder.join();
+
+  g_assert_cmpint(ze.live_streams, ==, 0);
+  for (const Trial& trial : trials) expect_right(trial, plan);
+  g_assert_cmpint(stream->depth(), ==, 3);
+  g_assert_true(stream->stats().backend == "cpu");
+  g_assert_cmpuint(stream->stats().uploads, ==, frames);
+  g_assert_null(user.backend->allocate(64).get());
+  user.expect_one_warning({"Fake level-zero", "broke", "the CPU"});
+  ze.failing_submit = ze.failing_wait = -1;
+  user.expect_on(kind == ErrorKind::device_lost ? "cpu" : "level-zero");
+}
+
+void test_hand_over() {
+  for (const ErrorKind kind : {ErrorKind::device_lost, ErrorKind::out_of_memory}) {
+    for (int failing = 0; failing < 8; ++failing) {
+      run_through_failure(kind, true, failing);
+      run_through_failure(kind, false, failing);
+    }
+  }
+}
+
+void test_pinned_input() {
+  for (const ErrorKind kind : {ErrorKind::device_lost, ErrorKind::out_of_memory}) {
+    FakeGpu ze(Api::level_zero);
+    ze.failure = kind;
+    ze.failing_wait = 0;
+    const User user(machine_with({&ze}));
+    const Trial trial(usual_plan());
+    const auto block = user.backend->allocate(64);
+    Job job = trial.job();
+    job.inputs[0][0].block = block.get();
+    const auto stream = user.backend->open(usual_plan(), {});
+    stream->submit(job);
+    if (kind == ErrorKind::device_lost) {
+      expect_error(kind, "pinned memory", [&] { stream->wait(); });
+      g_assert_null(user.backend->allocate(64).get());
+    } else {
+      stream->wait();
+      expect_right(trial, usual_plan());
+    }
+  }
+}
+
+}  // namespace
+}  // namespace zescale::test
+
+int main(int argc, char** argv) {
+  using namespace zescale::test;
+  g_test_init(&argc, &argv, nullptr);
+  add("/select/order", test_order);
+  add("/select/device-index", test_device_index);
+  add("/select/named", test_named);
+  add("/self-check/once", test_checks_once);
+  add("/self-check/plainer-kernels", test_plainer_kernels);
+  add("/self-check/wrong-device", test_wrong_device);
+  add("/self-check/skipped", test_skipped_check);
+  add("/hand-over/cannot-open", test_cannot_open);
+  add("/hand-over/cannot-hold", test_cannot_hold);
+  add("/hand-over/mid-stream", test_hand_over);
+  add("/hand-over/pinned-input", test_pinned_input);
+  return g_test_run();
+}
