@@ -1,3 +1,7 @@
+zescale_info = executable('zescale-info',
+  'info/checks.cpp', 'info/json.cpp', 'info/main.cpp', 'info/survey.cpp', 'info/text.cpp',
+  dependencies: [runtime_dep, glib_dep], install: true)
+
 # The embedding example, which tools/run drives. It uses GStreamer's public interface alone.
 example_deps = gst_deps
 example_buildable = not meson.is_subproject()

@@ -1,0 +1,13 @@
+# Debian's interpreter, since another on PATH would not see Debian's Pillow and NumPy.
+python = find_program('/usr/bin/python3', 'python3')
+tool_tests = {'info': [zescale_info], 'scripts': []}
+if example_buildable
+  foreach name : ['picture', 'video', 'run']
+    tool_tests += {name: [zescale_run, zescale_plugin]}
+  endforeach
+endif
+foreach name, programs : tool_tests
+  test('tools-' + name, python, args: files(name + '_test.py'), depends: programs,
+    env: {'ZESCALE_BUILD': meson.project_build_root()},
+    protocol: 'tap', suite: 'tools', timeout: 600)
+endforeach

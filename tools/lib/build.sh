@@ -3,7 +3,7 @@
 
 root=$(CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/../.." && pwd)
 # shellcheck disable=SC2034  # Used by the scripts that source this file.
-build=${ZESCALE_BUILD_DIR:-$root/build}
+build=${ZESCALE_BUILD:-$root/build}
 # shellcheck source=tools/lib/packages.sh
 source "$root/tools/lib/packages.sh"
 

@@ -3,37 +3,62 @@
 # shellcheck disable=SC2034  # The lists are used by the scripts that source this file.
 
 # What the plugin needs with the CPU back end, and what the two GPU back ends add.
-build_packages=(g++ meson ninja-build pkgconf libhwy-dev libgstreamer1.0-dev
+build_packages=(g++ meson ninja-build pkgconf python3 libhwy-dev libgstreamer1.0-dev
   libgstreamer-plugins-base1.0-dev)
 gpu_build_packages=(opencl-c-headers libze-dev clang-15 llvm-spirv-15)
 # What the program behind tools/run adds.
 example_packages=(libjpeg-dev libpng-dev libwebp-dev gstreamer1.0-plugins-base)
+# Everything that the tests build and run with.
+test_packages=("${build_packages[@]}" "${gpu_build_packages[@]}" "${example_packages[@]}"
+  ccache gstreamer1.0-tools gstreamer1.0-plugins-good gstreamer1.0-plugins-ugly gstreamer1.0-libav
+  libze1 intel-opencl-icd ocl-icd-opencl-dev pocl-opencl-icd oclgrind spirv-tools
+  libzimg-dev python3-numpy python3-pil fonts-dejavu-core)
+# The benchmark's peers.
+bench_packages=(gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-gl libyuv-dev
+  libzimg-dev libswscale-dev libopencv-imgproc-dev libpython3-dev python3-numpy ocl-icd-opencl-dev)
 
 has_apt() {
   command -v dpkg-query >/dev/null && command -v apt-get >/dev/null
 }
 
-# Prints those of its arguments that are not installed, one on each line.
-missing_packages() {
-  local package
-  for package in "$@"; do
-    dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
-      echo "$package"
-  done
+# Without apt, a package is judged by a program or a library that it brings. One with no such sign
+# counts as missing.
+is_installed() {
+  if has_apt; then
+    dpkg-query -W -f '${db:Status-Status}\n' "$1" 2>/dev/null | grep -qx installed
+    return
+  fi
+  case $1 in
+    ninja-build) command -v ninja ;;
+    pkgconf) command -v pkg-config ;;
+    libgstreamer1.0-dev) pkg-config --exists gstreamer-1.0 ;;
+    libgstreamer-plugins-base1.0-dev) pkg-config --exists gstreamer-video-1.0 ;;
+    libze-dev | libze1) pkg-config --exists libze_loader ;;
+    lib*-dev) pkg-config --exists "${1%-dev}" ;;
+    opencl-c-headers) test -f /usr/include/CL/cl.h ;;
+    gstreamer1.0-plugins-base) gst-inspect-1.0 --exists appsrc ;;
+    gstreamer1.0-plugins-good) gst-inspect-1.0 --exists mp4mux ;;
+    gstreamer1.0-plugins-ugly) gst-inspect-1.0 --exists x264enc ;;
+    gstreamer1.0-libav) gst-inspect-1.0 --exists avenc_aac ;;
+    *) command -v "$1" ;;
+  esac >/dev/null 2>&1
 }
 
 # install_packages PACKAGE...
-# Installs the missing ones, and fails with their list if it cannot. Without apt there is no telling
-# what is missing, so it lists them all and leaves it to the build to name the first that is.
+# Installs the missing ones, and fails with their list if it cannot. Without apt it only lists them,
+# and leaves the last word to the build.
 install_packages() {
-  if ! has_apt; then
-    echo "This is not a Debian system. Install your own equivalents of: $*" >&2
-    return 0
-  fi
-  local missing apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
-  mapfile -t missing < <(missing_packages "$@" | sort -u)
+  local package missing=()
+  local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+  for package in "$@"; do
+    [[ " ${missing[*]} " == *" $package "* ]] || is_installed "$package" || missing+=("$package")
+  done
   ((${#missing[@]})) || return 0
 
+  if ! has_apt; then
+    echo "These Debian packages, or your system's equivalents, seem to be missing: ${missing[*]}" >&2
+    return 0
+  fi
   if (($(id -u) == 0)); then
     echo "Installing Debian packages: ${missing[*]}" >&2
   elif command -v sudo >/dev/null; then
