@@ -25,9 +25,8 @@ bench_pipeline = static_library('bench-pipeline',
   dependencies: [bench_deps, gst_deps])
 bench_pipeline_dep = declare_dependency(link_with: bench_pipeline, dependencies: gst_deps)
 
-bench = executable('zescale-bench',
+bench_driver = static_library('bench-driver',
   'driver/check.cpp',
-  'driver/main.cpp',
   'driver/measure.cpp',
   'driver/options.cpp',
   'driver/process.cpp',
@@ -37,6 +36,10 @@ bench = executable('zescale-bench',
   'report/table.cpp',
   'report/tables.cpp',
   dependencies: [bench_deps, reference_dep])
+bench_driver_dep = declare_dependency(link_with: bench_driver,
+  dependencies: [bench_deps, reference_dep])
+
+bench = executable('zescale-bench', 'driver/main.cpp', dependencies: bench_driver_dep)
 
 # A worker whose libraries are missing is left out, and reported as not installed.
 optional = {'required': false, 'include_type': 'system'}
@@ -79,3 +82,9 @@ foreach name, needs : {
 endforeach
 bench_targets += get_variable('zescale_plugin', [])
 alias_target('bench', bench_targets)
+
+if not get_option('tests').disabled()
+  test('bench', executable('bench-test', 'bench_test.cpp', dependencies: bench_driver_dep),
+    env: {'G_TEST_SRCDIR': meson.current_source_dir()},
+    depends: bench_targets, protocol: 'tap', suite: 'bench', timeout: 120)
+endif

@@ -13,6 +13,7 @@ namespace zescale::bench {
 // Against the reference, in steps of the output.
 struct PixelError {
   double largest = 0;
+  double mean = 0;    // Of the absolute error, from the unrounded reference.
   std::string fault;  // Empty if every sample is within the tolerance.
 };
 

@@ -7,7 +7,7 @@
 namespace zescale::bench {
 namespace {
 
-// Two passes in place and no temporary array: the quickest form that NumPy offers.
+// Two passes, straight into the batch, with no temporary array.
 constexpr const char* script = R"(
 import numpy as np
 

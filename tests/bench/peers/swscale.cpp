@@ -29,6 +29,7 @@ struct Planes {
 
 SwsContext* make_context(const FrameSpec& from, const Output& output) {
   const FrameSpec& to = output.frame;
+  // SWS_BILINEAR is slower, or about level.
   const int flags = output.filter.method == Method::lanczos ? SWS_LANCZOS : SWS_FAST_BILINEAR;
   SwsContext* context =
       sws_getContext(from.size.width, from.size.height, pixel_format(from.format), to.size.width,

@@ -48,7 +48,7 @@ struct Started {
 struct Timed {
   double seconds = 0;
   double cpu_seconds = 0;
-  double peak_bytes = 0;  // Resident, beside the source's frames.
+  double peak_bytes = 0;  // Resident, beside the source's frames and the checked pictures.
 };
 
 double now();

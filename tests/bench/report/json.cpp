@@ -51,6 +51,7 @@ std::string result_json(const Result& result) {
                                  {"peak_mib", number(result.peak_mib)}});
   if (result.error) {
     members.emplace_back("largest_error", number(result.error->largest));
+    members.emplace_back("mean_error", number(result.error->mean));
     members.emplace_back("within_tolerance", result.exact() ? "true" : "false");
   }
   return object(members);

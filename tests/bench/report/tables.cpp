@@ -7,11 +7,12 @@
 namespace zescale::bench {
 namespace {
 
-constexpr std::size_t race_columns = 10;
+constexpr std::size_t race_columns = 11;
 
 std::string error_text(const Result& result) {
   if (!result.error) return "";
-  return printed("%.4g", result.error->largest) + (result.exact() ? "" : " (over)");
+  return printed("%s%.4g / %.2f", result.exact() ? "" : "over: ", result.error->largest,
+                 result.error->mean);
 }
 
 Table::Row race_row(const Result& result, const Result& first) {
@@ -22,13 +23,13 @@ Table::Row race_row(const Result& result, const Result& first) {
     return row;
   }
   const bool compared = first.measured() && &result != &first;
+  const auto lead = [&](double a, double b) { return compared ? printed("%.2fx", a / b) : ""; };
   row.insert(
       row.end(),
-      {figure(result.frames_per_second),
-       compared ? printed("%.2fx", first.frames_per_second / result.frames_per_second) : "",
-       figure(result.cpu_ms_per_frame), figure(result.median_latency_ms),
-       figure(result.p99_latency_ms), figure(result.first_frame_ms),
-       printed("%.0f", result.peak_mib), error_text(result),
+      {figure(result.frames_per_second), lead(first.frames_per_second, result.frames_per_second),
+       figure(result.cpu_ms_per_frame), lead(result.cpu_ms_per_frame, first.cpu_ms_per_frame),
+       figure(result.median_latency_ms), figure(result.p99_latency_ms),
+       figure(result.first_frame_ms), printed("%.0f", result.peak_mib), error_text(result),
        result.is_fault() && result.error ? "WRONG PIXELS: " + result.error->fault : result.notes});
   return row;
 }
@@ -47,9 +48,9 @@ std::string describe(const Machine& machine) {
 
 Table race_table(const Race& race) {
   Table table{race.workload->name + ": " + race.workload->description(),
-              "lrrrrrrrrl",
-              {{"Contender", "Frames/s", "Lead", "CPU ms", "Median ms", "p99 ms", "First ms", "MiB",
-                "Error", "Notes"}}};
+              "lrrrrrrrrrl",
+              {{"Contender", "Frames/s", "Lead", "CPU ms", "Lead", "Median ms", "p99 ms",
+                "First ms", "MiB", "Max / mean error", "Notes"}}};
   for (const Result& result : race.results) table.rows.push_back(race_row(result, race.results[0]));
   return table;
 }

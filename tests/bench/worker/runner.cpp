@@ -33,17 +33,18 @@ double peak_resident_bytes() {
   return at == std::string::npos ? 0 : g_ascii_strtod(&status[at + key.size()], nullptr) * 1024;
 }
 
-std::size_t send_start(const Link& link, Runner& runner) {
-  const Runner::Start start = runner.start();
+void send_start(const Link& link, const Runner::Start& start, const std::string& notes) {
   link.send(Started{start.first_frame_seconds});
-  const std::string notes = runner.notes();
   link.send_bytes(std::as_bytes(std::span(notes)));
   for (const Frame& picture : start.pictures) link.send_bytes(std::as_bytes(picture.bytes()));
-  return start.source_bytes;
 }
 
 [[noreturn]] void answer(const Link& link, Runner& runner) {
-  const auto source_bytes = static_cast<double>(send_start(link, runner));
+  // The checked pictures are kept to the end, so that they can be taken off the peak.
+  const Runner::Start started = runner.start();
+  send_start(link, started, runner.notes());
+  std::size_t own_bytes = started.source_bytes;
+  for (const Frame& picture : started.pictures) own_bytes += picture.bytes().size();
   for (;;) {
     const auto seconds = link.receive<double>();
     runner.run(now() + seconds * warm_up_share);
@@ -51,7 +52,7 @@ std::size_t send_start(const Link& link, Runner& runner) {
     const double start = now();
     const Latencies latencies = runner.run(start + seconds);
     link.send(Timed{now() - start, cpu_now() - cpu_start,
-                    std::max(0.0, peak_resident_bytes() - source_bytes)});
+                    std::max(0.0, peak_resident_bytes() - static_cast<double>(own_bytes))});
     link.send_bytes(std::as_bytes(std::span(latencies)));
   }
 }
