@@ -9,8 +9,10 @@ conformance = executable('conformance',
   link_with: plans_lib,
   dependencies: [static_glib_dep, runtime_dep, cpu_dep, reference_dep, test_support_dep],
   build_rpath: '$ORIGIN',
-  build_by_default: false,
   # These files only describe cases, so their build takes longer than their run.
   override_options: ['optimization=1'])
+
+test('conformance-cpu', conformance, args: ['--instruction-set', 'each'],
+  protocol: 'tap', suite: 'conformance', timeout: 600)
 
 subdir('self_check')
