@@ -50,7 +50,7 @@ Options parse_options(int& argc, char**& argv) {
   g_autoptr(GOptionContext) context =
       g_option_context_new("- hold a back end against the reference");
   g_option_context_set_description(
-      context, "-l lists the tests, -p PATH runs a group or a test, and -s PATH skips one.");
+      context, "-l lists the tests, -p PATH runs a group or a test, and -x PATH skips one.");
   g_option_context_set_ignore_unknown_options(context, TRUE);
   g_option_context_add_main_entries(context, entries.data(), nullptr);
   g_autoptr(GError) error = nullptr;

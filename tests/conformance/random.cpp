@@ -66,8 +66,51 @@ void combinations(Cases& cases) {
   }
 }
 
+// What pipelines mostly ask for, and so what has fast paths: few features at once, long rows, and
+// often a round ratio.
+Plan everyday_plan(Random& random) {
+  const Format from = random.pick(
+      named({"RGBA", "BGRx", "NV12", "NV12", "I420", "P010_10LE", "RGB", "GRAY8", "YUY2"}));
+  Format to = from;
+  if (random.one_in(3)) to = random.pick(named({"RGB", "BGR", "RGBA", "BGRx", "NV12", "I420"}));
+  if (random.one_in(8)) to = random.pick(tensor_formats());
+
+  const auto [in_parts, out_parts] = random.pick(std::array<std::array<int, 2>, 8>{
+      {{1, 1}, {2, 1}, {3, 1}, {4, 1}, {6, 1}, {3, 2}, {1, 2}, {2, 3}}});
+  const Size unit{2 * random.between(8, 50), 2 * random.between(2, 9)};
+  const Size in{unit.width * in_parts, unit.height * in_parts};
+  Size out{unit.width * out_parts, unit.height * out_parts};
+  if (random.one_in(3)) out = {random.between(16, 300), random.between(4, 40)};
+  const Rect window = random.one_in(4)
+                          ? Rect{random.between(0, 9), random.between(0, 5), in.width, in.height}
+                          : whole(in);
+  const Orientation turn = random.one_in(4) ? random.pick(all_orientations()) : Orientation{};
+  if (turn.transpose) out = {out.height, out.width};
+
+  Plan plan = plan_for(from, {window.right() + window.x, window.bottom() + window.y}, to, out,
+                       random.pick(std::array{Method::bilinear, Method::bilinear, Method::lanczos,
+                                              random.pick(all_methods)}));
+  plan.input.colour.cosited_x = plan.outputs[0].frame.colour.cosited_x = random.one_in(2);
+  plan.outputs[0].orientation = turn;
+  crop(plan, window);
+  if (random.one_in(4)) fit(plan, Fit::contain);
+  return plan;
+}
+
+void everyday(Cases& cases) {
+  for (int i = 0; i < 500; ++i) {
+    const Plan plan = everyday_plan(cases.random);
+    cases.check(plan,
+                {cases.random.pick(std::array{Pattern::noise, Pattern::extremes, Pattern::ramps}),
+                 cases.random.one_in(4) ? Alpha::one_hole : Alpha::opaque});
+  }
+}
+
 }  // namespace
 
-void add_random_tests(const Suite& suite) { suite.add("/random/combinations", combinations); }
+void add_random_tests(const Suite& suite) {
+  suite.add("/random/combinations", combinations);
+  suite.add("/random/everyday", everyday);
+}
 
 }  // namespace zescale::conformance

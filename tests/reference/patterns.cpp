@@ -38,6 +38,8 @@ void fill(Picture& picture, Pattern pattern, Alpha alpha, std::uint64_t seed) {
   const auto colour_at = [&](int channel, int x, int y) {
     if (pattern == Pattern::extremes) return top * random.between(0, 1);
     if (pattern == Pattern::checks) return top * ((x + y + channel) % 2);
+    if (pattern == Pattern::ramps)
+      return (flat[channel] + (x + 2 * y) % 400 * top / 400) % (top + 1);
     return pattern == Pattern::flat ? flat[channel] : random.between(0, top);
   };
   const auto alpha_at = [&](int x, int y) {

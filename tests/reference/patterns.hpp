@@ -32,6 +32,7 @@ enum class Pattern {
   extremes,  // 0 or the largest value, at random: the worst case for rounded weights.
   checks,    // The same, alternating.
   flat,
+  ramps,  // Gentle slopes with a few edges, as in a photograph.
 };
 
 enum class Alpha {
