@@ -2,6 +2,7 @@
 import os
 import re
 import signal
+import struct
 import subprocess
 import time
 from pathlib import Path
@@ -91,7 +92,11 @@ class Video(CommandTest):
                     self.assert_bars(name, (2, 288, 512))
 
     def test_rotation(self) -> None:
-        self.make("in.mp4", "mp4mux", H264 + " ! taginject tags=image-orientation=rotate-90")
+        self.make("in.mp4", "mp4mux")
+        data = bytearray(Path("in.mp4").read_bytes())
+        quarter_turn = 0, 1 << 16, 0, -1 << 16, 0, 0, 0, 0, 1 << 30  # As a phone writes it.
+        struct.pack_into(">9i", data, data.rindex(b"tkhd") + 44, *quarter_turn)
+        Path("in.mp4").write_bytes(data)
         self.scale("in.mp4")
         self.scale("small.mp4", "again.mp4")  # Turns it once more, if the tag is still there.
         frames = self.frames("again.mp4")

@@ -21,12 +21,6 @@ answer_help() {
   done
 }
 
-# Runs a command, and shows its output only if it fails.
-quietly() {
-  local output
-  output=$("$@" 2>&1) || { echo "$output" >&2 && return 1; }
-}
-
 # configure FOLDER [OPTION...]
 configure() {
   local folder=$1 again=()

@@ -17,6 +17,12 @@ test_packages=("${build_packages[@]}" "${gpu_build_packages[@]}" "${example_pack
 bench_packages=(gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-gl libyuv-dev
   libzimg-dev libswscale-dev libopencv-imgproc-dev libpython3-dev python3-numpy ocl-icd-opencl-dev)
 
+# Runs a command, and shows its output only if it fails.
+quietly() {
+  local output
+  output=$("$@" 2>&1) || { echo "$output" >&2 && return 1; }
+}
+
 has_apt() {
   command -v dpkg-query >/dev/null && command -v apt-get >/dev/null
 }
@@ -71,7 +77,7 @@ install_packages() {
   fi
   # One unreachable source fails the update, though the others may have all that is needed.
   "${apt[@]}" update >&2 || true
-  if ! "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null; then
+  if ! quietly "${apt[@]}" install -y --no-install-recommends "${missing[@]}"; then
     echo "Could not install: ${missing[*]}" >&2
     return 1
   fi

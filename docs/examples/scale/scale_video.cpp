@@ -151,7 +151,8 @@ class Transcoder {
       set("bitrate", "100000");  // In this mode, a ceiling.
       set("speed-preset", "veryfast");
     } else {
-      set("end-usage", "q");
+      set("end-usage", "cq");
+      set("target-bitrate", "100000000");  // In this mode, a ceiling.
       set("cq-level", "28");
       set("deadline", "1000000");
       set("cpu-used", "5");
