@@ -19,9 +19,9 @@ void copy(const Frame& input, std::span<const Frame> outputs) {
 }
 
 std::unique_ptr<Runner> open(const Trial& trial) {
-  const Convert convert = trial.contender->recipe == "copy" ? copy : read_and_write;
+  const auto convert = trial.contender->recipe == "copy" ? copy : read_and_write;
   return library_runner(
-      trial, [convert](const Plan&) { return convert; }, "");
+      trial, [convert](const Plan&) { return Convert(convert); }, "");
 }
 
 }  // namespace

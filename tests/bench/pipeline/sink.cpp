@@ -43,6 +43,11 @@ gboolean Sink::on_query(GstPad* pad, GstObject* parent, GstQuery* query) {
   }
   // Any strides will do, so that nobody has to copy a frame to hand it over.
   gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
+  // As well aligned as the libraries' frames are.
+  GstAllocationParams params;
+  gst_allocation_params_init(&params);
+  params.align = cache_line - 1;
+  gst_query_add_allocation_param(query, nullptr, &params);
   return TRUE;
 }
 
