@@ -36,6 +36,5 @@ zescale_plugin = library('gstzescale', plugin_sources,
   dependencies: [runtime_dep, gst_deps, analytics_dep],
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'plugin.map',
   link_depends: plugin_map,
-  override_options: ['b_lundef=false'],
   install: true,
   install_dir: get_option('libdir') / 'gstreamer-1.0')

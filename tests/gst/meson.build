@@ -1,0 +1,24 @@
+gst_check_deps = []
+foreach name : ['gstreamer-check-1.0', 'gstreamer-controller-1.0']
+  gst_check_deps += dependency(name, version: gst_version, include_type: 'system')
+endforeach
+
+# Has main(): a test program is this and files of ELEMENT_TESTs.
+element_rig_deps = [gst_deps, gst_check_deps, analytics_dep, reference_dep]
+element_rig_dep = declare_dependency(dependencies: element_rig_deps,
+  link_with: static_library('element-rig', 'check.cpp', 'rig.cpp', 'video.cpp',
+    dependencies: element_rig_deps, override_options: ['optimization=1']))
+
+element_test = executable('element-test',
+  'cases_test.cpp', 'flow_test.cpp', 'format_test.cpp', 'geometry_test.cpp', 'memory_test.cpp',
+  'meta_test.cpp', 'names_test.cpp', 'size_test.cpp',
+  cpp_args: '-DZESCALE_SOURCE_DIR="@0@"'.format(meson.project_source_root()),
+  dependencies: element_rig_dep,
+  override_options: ['optimization=1'])
+
+element_test_env = on_device_env + {
+  'GST_PLUGIN_PATH': meson.project_build_root() / 'gst',
+  'GST_REGISTRY': meson.current_build_dir() / 'registry.bin',
+}
+test('element-cpu', element_test, env: element_test_env, depends: zescale_plugin,
+  suite: 'element', protocol: 'tap', timeout: 300)
