@@ -10,6 +10,7 @@ GType enum_type(Fit);
 GType enum_type(PostFilter);
 GType enum_type(Dither);
 GType enum_type(BackendChoice);
+inline GType enum_type(GstVideoOrientationMethod) { return GST_TYPE_VIDEO_ORIENTATION_METHOD; }
 
 template <typename Enum>
 constexpr GEnumValue enum_value(Enum value, const char* nick, const char* description) {

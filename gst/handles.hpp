@@ -19,6 +19,7 @@ struct Release {
   void operator()(GstQuery* query) const { gst_query_unref(query); }
   void operator()(GstStructure* structure) const { gst_structure_free(structure); }
   void operator()(gchar* text) const { g_free(text); }
+  void operator()(GstObject* object) const { gst_object_unref(object); }
   template <typename Object>
   requires std::is_same_v<decltype(Object::object), GstObject>
   void operator()(Object* object) const { gst_object_unref(object); }

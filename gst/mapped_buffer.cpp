@@ -39,6 +39,10 @@ PlaneShape rare_plane_shape(const GstVideoInfo& info, guint plane) {
   if (GST_VIDEO_FORMAT_INFO_HAS_PALETTE(&format) && plane == 1) return {palette_bytes, 1};
   PlaneShape shape;
   const int padded_width = GST_ROUND_UP_N(info.width, 1 << format.w_sub[1]);
+  // At some odd widths, GStreamer 1.22's stride is less than its own functions touch.
+  if (format.format == GST_VIDEO_FORMAT_UYVP) {
+    return {static_cast<gsize>(padded_width) / 2 * 5, GST_VIDEO_INFO_FIELD_HEIGHT(&info)};
+  }
   for (guint c = 0; c < format.n_components; ++c) {
     if (format.plane[c] != plane) continue;
     const auto columns = static_cast<gsize>(GST_VIDEO_FORMAT_INFO_SCALE_WIDTH(
@@ -78,9 +82,8 @@ void check_meta(const GstVideoMeta& meta, const GstVideoInfo& info) {
 void measure(PlaneSpan& span, guint plane, PlaneShape shape) {
   const auto pitch = static_cast<gsize>(std::llabs(span.stride));
   if (shape.rows > 1 && pitch < shape.row_bytes) {
-    refuse("The video meta gives plane " + std::to_string(plane) + " a stride of " +
-           std::to_string(span.stride) + ", but a row takes " + std::to_string(shape.row_bytes) +
-           " bytes");
+    refuse("Plane " + std::to_string(plane) + " has a stride of " + std::to_string(span.stride) +
+           ", but a row takes " + std::to_string(shape.row_bytes) + " bytes");
   }
   const gsize other_rows = pitch * (shape.rows - 1);
   if (span.stride < 0 && other_rows > span.offset) {

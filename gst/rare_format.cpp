@@ -109,6 +109,12 @@ void StandIn::pack(const GstVideoFormatInfo& rare, const TargetFrame& to) const 
     }
     rare.pack_func(&rare, GST_VIDEO_PACK_FLAG_NONE, row_, 0, planes.data.data(),
                    planes.strides.data(), GST_VIDEO_CHROMA_SITE_UNKNOWN, y, size_.width);
+    // GStreamer packs the last chroma pair of an odd row of NV61 in NV16's order.
+    if (rare.format == GST_VIDEO_FORMAT_NV61 && size_.width % 2 != 0) {
+      std::uint8_t* pair = to[1].row(y) + size_.width - 1;
+      pair[0] = planes_[2].row(y)[size_.width / 2];
+      pair[1] = planes_[1].row(y)[size_.width / 2];
+    }
   }
   gsize palette_bytes = 0;
   if (const void* palette = gst_video_format_get_palette(rare.format, &palette_bytes)) {

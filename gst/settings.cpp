@@ -20,7 +20,7 @@ struct Property;
 
 // How a property reaches its value in Settings.
 struct Access {
-  GParamSpec* (*describe)(const Property&, GParamFlags);  // Null: an interface describes it.
+  GParamSpec* (*describe)(const Property&, GParamFlags);
   void (*set)(Settings&, const GValue*);
   void (*get)(const Settings&, GValue*);
 };
@@ -87,9 +87,6 @@ GParamSpec* describe_member(const Property& property, GParamFlags flags) {
 template <auto member>
 constexpr Access field{describe_member<member>, set_member<member>, get_member<member>};
 
-constexpr Access direction{nullptr, set_member<&Settings::direction>,
-                           get_member<&Settings::direction>};
-
 constexpr Access add_borders{
     [](const Property& property, GParamFlags flags) { return describe_as(property, true, flags); },
     [](Settings& settings, const GValue* value) {
@@ -124,7 +121,8 @@ constexpr auto properties = std::to_array<Property>({
      "Source pixels to drop at the top", controllable},
     {geometry, field<&Settings::crop_bottom>, "crop-bottom", "Crop bottom",
      "Source pixels to drop at the bottom", controllable},
-    {geometry, direction, "video-direction", nullptr, nullptr},
+    {geometry, field<&Settings::direction>, "video-direction", "Video direction",
+     "Rotation or flip; auto follows the image-orientation tag", controllable},
     {filter, field<&Settings::envelope>, "envelope", "Envelope",
      "Lobes of the lanczos and sinc methods", playing, max_envelope, 1},
     {filter, field<&Settings::post_filter>, "post-filter", "Post-filter",
@@ -167,10 +165,6 @@ void install_properties(GObjectClass* object_class, std::initializer_list<Proper
   for (guint id = 1; id <= properties.size(); ++id) {
     const Property& property = *find_property(id);
     if (!wanted(property.group)) continue;
-    if (property.access.describe == nullptr) {
-      g_object_class_override_property(object_class, id, property.name);
-      continue;
-    }
     const auto flags =
         static_cast<GParamFlags>(G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | property.flags);
     g_object_class_install_property(object_class, id, property.access.describe(property, flags));

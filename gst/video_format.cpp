@@ -142,6 +142,10 @@ VideoFormat parse_video_caps(const GstCaps* caps, const char* what) {
   video.mappable = is_mappable(gst_caps_get_features(caps, 0));
   if (!video.mappable) return video;
 
+  // GStreamer 1.22 forgets the chroma site of caps that have no colorimetry.
+  if (const char* site = gst_structure_get_string(fields, "chroma-site")) {
+    video.info.chroma_site = gst_video_chroma_site_from_string(site);
+  }
   complete_colour(video.info);
   const Format* native = find_format(GST_VIDEO_INFO_NAME(&video.info));
   video.rare = native == nullptr;

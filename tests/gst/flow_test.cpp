@@ -281,8 +281,13 @@ ELEMENT_TEST(flow_survives_seeks_and_restarts) {
 ELEMENT_TEST(flow_missing_device_is_an_error) {
   for (const char* properties : {"width=32", ""}) {
     for (const char* name : {"level-zero", "opencl"}) {
-      Rig(std::string(properties) + " device=99 backend=" + name)
-          .expect_refusal(numbered(0), {name[0] == 'l' ? "Level Zero" : "OpenCL"});
+      Rig rig(std::string(properties) + " device=99 backend=" + name);
+      EXPECT(rig.push(numbered(0)) == GST_FLOW_NOT_NEGOTIATED);
+      const std::string error = rig.error();
+      expect(g_regex_match_simple(name[0] == 'l' ? "level.zero" : "opencl", error.c_str(),
+                                  G_REGEX_CASELESS, GRegexMatchFlags{}) != FALSE,
+             error);
+      expect_equal(gst_harness_buffers_received(rig.harness()), 0);
     }
   }
 }

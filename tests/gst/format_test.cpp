@@ -72,6 +72,11 @@ std::vector<guint64> unpacked(const Frame& frame) {
     }
   }
   gst_video_frame_unmap(&map);
+  // What fills the bits below a sample's depth differs from one column to the next.
+  const guint64 significant = (0xffff0000U >> info.finfo->depth[0] & 0xffff) * 0x0001000100010001U;
+  if (bytes == sizeof(guint64)) {
+    for (guint64& pixel : pixels) pixel &= significant;
+  }
   return pixels;
 }
 

@@ -32,7 +32,7 @@ ELEMENT_TEST(layout_comes_from_the_video_meta) {
   for (const Layout& layout : {
            Layout{1000, {7, 501}, {33, 21}}, Layout{300, {100, 0}, {20, 20}},
            Layout{300, {180, 280}, {-20, -20}},
-           Layout{448, {0, 300}, {32, 32}},  // The last rows have no padding.
+           Layout{468, {0, 320}, {32, 32}},  // The last rows have no padding.
        }) {
     EXPECT(same_pixels(rig.run(laid_out(nv12, layout).noise()), expected));
   }
