@@ -1,13 +1,39 @@
 #include "gpu/backend.hpp"
 
-#include "core/error.hpp"
+#include <utility>
+
 #include "gpu/device.hpp"
+#include "gpu/pinned.hpp"
+#include "gpu/schedule.hpp"
+#include "gpu/shared.hpp"
+#include "gpu/stream.hpp"
 
 namespace zescale::gpu {
+namespace {
+
+class GpuBackend final : public Backend {
+ public:
+  explicit GpuBackend(std::shared_ptr<Device> device) : device_(std::move(device)) {}
+
+  std::unique_ptr<Stream> open(const Plan& plan, const StreamOptions& options) override {
+    return open_stream(device_, restricted(device_->info(), options.kernels), plan, options);
+  }
+
+  [[nodiscard]] bool pins_memory() const override { return true; }
+
+  std::shared_ptr<HostBlock> allocate(std::size_t bytes) override {
+    return PinnedBlock::allocate(device_, bytes);
+  }
+
+ private:
+  std::shared_ptr<Device> device_;
+};
+
+}  // namespace
 
 std::shared_ptr<Backend> open_backend(Api api, int index) {
-  open_device(api, index);
-  throw Error(ErrorKind::unavailable, "this build cannot run plans on a GPU");
+  return shared_for<Backend>(api, index,
+                             [&] { return std::make_shared<GpuBackend>(open_device(api, index)); });
 }
 
 }  // namespace zescale::gpu

@@ -13,6 +13,10 @@ namespace zescale::gpu {
 // the remedy, when the back end was switched off or its loader, a driver or a device is missing.
 std::vector<DeviceInfo> list_devices(Api api);
 
+// The same, but it may leave images out: OpenCL lists them only in a context, which takes NVIDIA's
+// driver 0.3 seconds to make.
+std::vector<DeviceInfo> list_devices_briefly(Api api);
+
 // The same object for every caller, until the last one lets go. Throws as list_devices() does, and
 // for an index that it does not list.
 std::shared_ptr<Backend> open_backend(Api api, int index);

@@ -147,8 +147,10 @@ class Device : public Resource {
   virtual std::unique_ptr<Lane> make_lane() = 0;
 };
 
-// What list_devices() and open_backend() rest on.
+// What open_backend() rests on, and shared in the same way.
 std::shared_ptr<Device> open_device(Api api, int index);
+
+enum class Detail { brief, full };
 
 // Each API's entry points. list_devices() keeps to the contract in gpu/backend.hpp, and `index` is
 // one that it lists.
@@ -158,7 +160,7 @@ std::shared_ptr<Device> open_device(int index);
 }  // namespace ze
 
 namespace cl {
-std::vector<DeviceInfo> list_devices();
+std::vector<DeviceInfo> list_devices(Detail detail);
 std::shared_ptr<Device> open_device(int index);
 }  // namespace cl
 

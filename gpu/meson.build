@@ -1,11 +1,19 @@
 # Each API's folder adds to these three. No loader is linked: they are opened at first use.
-gpu_sources = files('apis.cpp', 'await.cpp', 'backend.cpp', 'device_info.cpp')
+gpu_sources = files(
+  'apis.cpp', 'await.cpp', 'backend.cpp', 'copy_program.cpp', 'device_info.cpp', 'host_frame.cpp',
+  'input_port.cpp', 'kernel_timing.cpp', 'layout.cpp', 'parameters.cpp', 'pinned.cpp',
+  'scale_program.cpp', 'schedule.cpp', 'source.cpp', 'stages.cpp', 'stream.cpp', 'target_port.cpp',
+  'terms.cpp', 'workers.cpp', 'workspace.cpp')
 gpu_private_deps = [dependency('dl')]
 gpu_args = []
 
-if have_level_zero and import('fs').exists('ze/meson.build')
+if have_level_zero
   gpu_args += '-DZESCALE_LEVEL_ZERO'
   subdir('ze')
+endif
+if have_opencl
+  gpu_args += '-DZESCALE_OPENCL'
+  subdir('cl')
 endif
 
 gpu_lib = static_library('gpu', gpu_sources, kernel_modules,

@@ -1,8 +1,21 @@
 # A module's name, then its file and what is defined for it.
 kernel_table = {
-  'plain_copy': ['plain_copy.cl'],
+  'bilinear_image': ['bilinear.cl', 'READ_IMAGE'],
+  'bilinear_array': ['bilinear.cl', 'READ_ARRAY'],
+  'gather_image': ['gather.cl', 'READ_IMAGE'],
+  'gather_array': ['gather.cl', 'READ_ARRAY'],
+  'gather_buffer': ['gather.cl'],
+  'first_axis_image': ['first_axis.cl', 'READ_IMAGE'],
+  'first_axis_array': ['first_axis.cl', 'READ_ARRAY'],
+  'first_axis_buffer': ['first_axis.cl'],
+  'second_axis': ['second_axis.cl'],
+  'finish': ['finish.cl'],
+  'transfer': ['transfer.cl'],
+  'copy': ['copy.cl'],
+  'block_copy': ['block_copy.cl'],
+  'media_copy': ['media_copy.cl'],
 }
-kernel_headers = files()
+kernel_headers = files('copy.h', 'parameters.h', 'pixel.h', 'source.h', 'sum.h', 'surface.h')
 
 level_zero = get_option('level-zero')
 clang = find_program('clang-15', 'clang', required: level_zero)
@@ -22,10 +35,12 @@ foreach name, recipe : kernel_table
     command: [embed, 'flatten', '@OUTPUT@', '@INPUT@', recipe.get(1, [])])
   kernel_sources += source
   if have_level_zero
+    # Left for the driver to optimise: llvm-spirv turns clang's optimised code into invalid SPIR-V.
     bitcode = custom_target(name + '.bc',
       input: source,
       output: name + '.bc',
-      command: [clang, '-c', '-cl-std=CL1.2', '-target', 'spir64', '-O2', '-emit-llvm', '-Wall',
+      command: [clang, '-c', '-cl-std=CL1.2', '-target', 'spir64', '-O2', '-emit-llvm',
+        '-Xclang', '-disable-llvm-passes',
         '-cl-no-stdinc', '-include', 'opencl-c.h', '-D__opencl_c_images=1',
         '@INPUT@', '-o', '@OUTPUT@'])
     kernel_spirv += custom_target(name + '.spv',

@@ -1,0 +1,64 @@
+// Where a format's samples lie in linear memory, and how kernels group them.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <vector>
+
+#include "core/format.hpp"
+#include "core/geometry.hpp"
+#include "kernels/parameters.h"
+
+namespace zescale::gpu {
+
+constexpr std::size_t divide_up(std::size_t value, std::size_t unit) {
+  return (value + unit - 1) / unit;
+}
+constexpr std::size_t round_up(std::size_t value, std::size_t unit) {
+  return divide_up(value, unit) * unit;
+}
+
+struct PlaneLayout {
+  std::size_t offset = 0;
+  std::size_t pitch = 0;
+  std::size_t row_bytes = 0;
+  std::size_t rows = 0;
+  bool operator==(const PlaneLayout&) const = default;
+};
+
+struct Layout {
+  int plane_count = 0;
+  std::array<PlaneLayout, max_planes> planes{};
+  std::size_t picture_stride = 0;
+  bool operator==(const Layout&) const = default;
+};
+
+// One plane after another, with rows that start on a multiple of `alignment`.
+Layout linear_layout(const Format& format, Size size, std::size_t alignment = 1);
+
+// Whether every row of every picture starts on a multiple of `alignment`.
+bool is_aligned(const Layout& layout, std::size_t alignment);
+
+// The channels that share their positions, as the components of a kernel's vector.
+struct Grid {
+  static constexpr int none = -1;
+
+  std::array<int, channel_count> channels{0, 1, 2, 3};  // Neighbours in a plane keep their order.
+  int lead = 0;                                         // The channel that stands for the grid.
+  bool packed = false;  // All four components, padding among them, are neighbours.
+
+  [[nodiscard]] unsigned component_bits() const;
+};
+
+// Luma with alpha, then chroma; or just one, where nothing is subsampled.
+std::vector<Grid> grids(const Format& format);
+
+// In samples. It includes the spare luma sample of YUY2 and UYVY, so that every byte is written.
+Size grid_size(const Format& format, const Grid& grid, Size pixels);
+
+kernels::Surface surface(const Format& format, const Grid& grid, const Layout& layout);
+
+// Pictures of floats, for the components that `grid` has.
+kernels::Surface float_surface(const Grid& grid, Size size);
+
+}  // namespace zescale::gpu

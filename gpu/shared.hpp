@@ -1,0 +1,24 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <utility>
+
+#include "gpu/device_info.hpp"
+
+namespace zescale::gpu {
+
+// The device's one T, made by `make` unless someone still holds it. Call it from one place per T.
+template <typename T, typename Make>
+std::shared_ptr<T> shared_for(Api api, int index, const Make& make) {
+  static std::mutex mutex;
+  static std::map<std::pair<Api, int>, std::weak_ptr<T>> known;
+  const std::scoped_lock lock(mutex);
+  std::weak_ptr<T>& entry = known[{api, index}];
+  std::shared_ptr<T> object = entry.lock();
+  if (!object) entry = object = make();
+  return object;
+}
+
+}  // namespace zescale::gpu

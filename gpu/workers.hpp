@@ -1,0 +1,56 @@
+// A stream's work on the host, spread over the shared threads.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <span>
+
+#include "core/thread_pool.hpp"
+
+namespace zescale::gpu {
+
+struct HostCopy {
+  const std::uint8_t* from = nullptr;
+  std::ptrdiff_t from_stride = 0;
+  std::uint8_t* to = nullptr;
+  std::ptrdiff_t to_stride = 0;
+  std::size_t row_bytes = 0;
+  std::size_t rows = 0;
+};
+
+// Safe to use from several threads at once.
+class Workers {
+ public:
+  // 0 picks.
+  explicit Workers(int threads);
+
+  void copy(std::span<const HostCopy> copies);
+
+  // Calls `work` with each task's number, on at most `threads` threads, and rethrows a failure.
+  template <typename Work>
+  void run(int tasks, int threads, const Work& work) {
+    std::mutex mutex;
+    std::exception_ptr failure;
+    const auto guarded = [&](int task, int /*worker*/) {
+      try {
+        work(task);
+      } catch (...) {
+        const std::scoped_lock lock(mutex);
+        failure = std::current_exception();
+      }
+    };
+    pool_->run(tasks, std::clamp(threads, 1, threads_), std::cref(guarded));
+    if (failure) std::rethrow_exception(failure);
+  }
+
+ private:
+  int threads_;
+  std::shared_ptr<ThreadPool> pool_ = ThreadPool::shared();
+};
+
+}  // namespace zescale::gpu

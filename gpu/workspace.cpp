@@ -1,0 +1,57 @@
+#include "gpu/workspace.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace zescale::gpu {
+namespace {
+
+// One job each to upload, compute and download, and one for the host to prepare.
+constexpr std::size_t usual_depth = 4;
+constexpr int most_depth = 32;
+
+// Unless told, a stream takes no more than a quarter of the device's memory for overlap.
+std::size_t choose_depth(const Schedule& schedule, const DeviceInfo& device, int asked) {
+  if (asked > 0) return std::min(asked, most_depth);
+  return std::clamp<std::size_t>(device.memory_bytes / 4 / schedule.device_bytes, 1, usual_depth);
+}
+
+}  // namespace
+
+Workspace::Workspace(std::shared_ptr<Device> device, DeviceInfo usable, Plan plan,
+                     const StreamOptions& options)
+    : device(std::move(device)),
+      usable(std::move(usable)),
+      plan(std::move(plan)),
+      schedule(make_schedule(this->plan, this->usable)),
+      workers(options.threads),
+      slots(choose_depth(schedule, this->usable, options.frames_in_flight)) {
+  Device& maker = *this->device;
+  const Source& source = schedule.source;
+  for (std::size_t index = 0; Slot & slot : slots) {
+    slot.index = index++;
+    slot.lane = maker.make_lane();
+    for (const ImageShape& shape : source.images) slot.images.push_back(maker.make_image(shape));
+    if (source.images.empty()) {
+      slot.source = maker.make_buffer(source.layout.picture_stride * this->plan.input_batch);
+    }
+    for (std::size_t s = 0; s < scratch_count; ++s) {
+      const std::size_t bytes = schedule.scratch_bytes[s];
+      if (bytes > 0) slot.scratch[s] = maker.make_buffer(bytes);
+    }
+  }
+}
+
+std::vector<std::unique_ptr<Buffer>> Workspace::make_buffers(std::size_t bytes) const {
+  std::vector<std::unique_ptr<Buffer>> buffers(slots.size());
+  for (auto& buffer : buffers) buffer = device->make_buffer(bytes);
+  return buffers;
+}
+
+std::vector<StagingMemory> Workspace::make_staging(std::size_t bytes) const {
+  std::vector<StagingMemory> staging;
+  while (staging.size() < slots.size()) staging.emplace_back(device, bytes);
+  return staging;
+}
+
+}  // namespace zescale::gpu

@@ -1,0 +1,51 @@
+// Bilinear scaling of 8-bit samples by the device's sampler.
+#include "pixel.h"
+#include "source.h"
+#include "sum.h"
+
+// The bits of a fraction that every sampler keeps. Positions are rounded to them here, so that the
+// error does not depend on whether the hardware rounds or cuts.
+enum { sampler_bits = 8 };
+
+// The sampler cannot weight by alpha, so translucent areas take their four taps one by one.
+INLINE float4 weigh_by_alpha(SOURCE, const Pixel* pixel, const Reading* reading,
+                             global const Reach* reach, long2 position) {
+  const int2 corner = convert_int2(position >> position_bits);
+  const float2 fraction = convert_float2(convert_uint2(position)) / (float)(1L << position_bits);
+  Sum sum = no_sum();
+  for (int tap = 0; tap < 4; ++tap) {
+    const int2 side = (int2)(tap & 1, tap >> 1);
+    const float2 weight = fabs(convert_float2(1 - side) - fraction);
+    const float4 value = fetch_stored(PASS_SOURCE, reading, min(corner + side, reach->high),
+                                      pixel->place->source_picture);
+    add_sample(&sum, reading, weight.x * weight.y, reading->alpha_first ? value.yzwx : value);
+  }
+  return resolve(sum, reading, pixel->pass->alpha_floor);
+}
+
+kernel void bilinear(SOURCE, sampler_t sampler, PARAMETERS, global uchar* restrict target) {
+  Pixel pixel;
+  if (!locate(parameters, pass_at, &pixel)) return;
+  float4 result = 0;
+  for (uint t = 0; t < term_count(&pixel); ++t) {
+    global const Term* term = &pixel.pass->terms[t];
+    global const Reach* reach = &pixel.place->reach[t];
+    const Reading reading = term->reading;
+    const long2 position = clamp(reach->start + convert_long2(pixel.index) * reach->step,
+                                 convert_long2(reach->low) << position_bits,
+                                 convert_long2(reach->high) << position_bits);
+    const int2 rounded = (convert_int2(position >> (position_bits - sampler_bits - 1)) + 1) >> 1;
+    const float2 centre = convert_float2(rounded) * (1.0f / (1 << sampler_bits)) + 0.5f;
+
+    float4 value = 0;
+    READ_PLANES(value, reading.images, sampler, WHERE(float4, centre, pixel.place->source_picture));
+    value *= reading.full_scale;
+    if (reach->copied) value = rint(value);
+    if (reading.alpha_first) value = value.yzwx;
+    if (reading.weighted && value.w < reading.opaque - 0.1f) {
+      value = weigh_by_alpha(PASS_SOURCE, &pixel, &reading, reach, position);
+    }
+    result += apply_gains(term, value);
+  }
+  write_pixel(parameters, &pixel, target, result);
+}

@@ -1,0 +1,157 @@
+// What the host tells the kernels. Both C++ and OpenCL C read this file, so they agree on layout.
+// All of it lies in one buffer, which can change while recorded commands stay as they are. Fields
+// named `*_at` are byte offsets into that buffer.
+//
+// A grid is the channels of a frame that share their positions: all of them, or luma with alpha, or
+// chroma. A kernel holds one sample of a grid as the four components of a float4, in the units of
+// the stored integers.
+#pragma once
+
+#ifdef __cplusplus
+#include <array>
+#include <cstdint>
+
+namespace zescale::kernels {
+
+template <typename T, std::size_t Count>
+struct alignas(sizeof(T) * Count) Vector : std::array<T, Count> {};
+
+using uint = std::uint32_t;
+using ulong = std::uint64_t;
+using float4 = Vector<float, 4>;
+using int2 = Vector<std::int32_t, 2>;
+using uint2 = Vector<uint, 2>;
+using uint4 = Vector<uint, 4>;
+using long2 = Vector<std::int64_t, 2>;
+using ulong4 = Vector<ulong, 4>;
+#endif
+
+enum {
+  dither_side = 8,  // The buffer starts with this many rows of this many thresholds.
+  position_bits = 32,
+  block_subgroup = 16,
+  block_bytes = 256,
+  block_rows = 4,
+  media_block_bytes = 32,
+  media_block_rows = 8,
+  plain_copy_bytes = 4,
+};
+
+enum { type_u8, type_u16, type_f16, type_f32 };
+enum { curve_power, curve_log, curve_pq, curve_hlg };
+
+// Where a grid lies in linear memory.
+typedef struct {
+  ulong4 offset;  // Of each component's first sample.
+  uint4 pitch;
+  ulong picture_stride;
+  uint step;
+  uint components;  // A bit for each that is there.
+  uint type;
+  uint packed;  // All four are neighbours, and aligned as one vector.
+} Surface;
+
+// How to fetch one sample of a source grid.
+typedef struct {
+  Surface surface;
+  uint images;       // A bit for each image argument that is read.
+  float full_scale;  // What an image's 1.0 stands for.
+  float unit;        // Drops the unused low bits.
+  uint alpha_first;  // It is moved to the last component.
+  uint weighted;     // By alpha.
+  float opaque;
+  int2 alpha_shift;  // Of a subsampled grid, against the alpha plane.
+} Reading;
+
+// What one source grid adds to the result.
+typedef struct {
+  float4 gain[4];  // By source component.
+  Reading reading;
+  // Between the two separable passes. Offsets count floats, and the others sums.
+  ulong sums_offset;
+  ulong sums_weighted_offset;
+  ulong sums_picture_stride;
+  uint sums_pitch;
+  uint sums_floats;  // 1 for x, 2 for y and z, or 4.
+} Term;
+
+typedef struct {
+  uint shape;
+  float exponent;
+  float lift;
+  float slope;
+  float light_knee;
+  float signal_knee;
+} Curve;
+
+// One launch: a tile of one grid, in a run of pictures.
+typedef struct {
+  Term terms[2];
+  Surface target;
+  float4 offset;
+  // Integers are floor(value + rounding), or dithered in the components that hold 1 here.
+  float4 dithered;
+  // Then all are clamped to `low` and `high`, times `scale`, plus `bias`.
+  float4 scale;
+  float4 bias;
+  float low;
+  float high;
+  float rounding;
+  float alpha_floor;
+  int2 tile_origin;
+  int2 tile_size;
+  uint term_count;
+  uint places_at;  // Of the run's first picture.
+  uint transpose;
+  uint rows_first;  // The first separable pass runs down the source.
+  uint bordered;
+  Curve curve;
+} Pass;
+
+// Where one picture's samples lie in one source grid. Vectors follow the source's axes.
+typedef struct {
+  long2 start;  // For the sampler: sample j is at start + j * step, in fixed point.
+  long2 step;
+  int2 low;  // What may be read, both ends included.
+  int2 high;
+  int2 alpha_low;
+  int2 alpha_high;
+  int2 taps;        // For each sample.
+  uint2 firsts_at;  // An int for each sample.
+  uint2 weights_at;
+  uint copied;
+} Reach;
+
+// One picture of a pass.
+typedef struct {
+  Reach reach[2];
+  float4 border;
+  int2 origin;
+  int2 size;  // Zero leaves nothing but border.
+  int source_picture;
+  uint wanted;
+} Place;
+
+// One plane of a same-size copy or flip, in bytes.
+typedef struct {
+  ulong source_offset;
+  ulong target_offset;
+  uint source_pitch;
+  uint target_pitch;
+  uint row_bytes;
+  uint rows;
+  uint blocked_bytes;  // Of each row, which the plain kernel leaves alone.
+  uint pixel_bytes;
+  uint mirror_x;
+  uint mirror_y;
+  uint kept_bits;  // Of every four bytes: none for a picture of zeros.
+  uint set_bits;   // Padding.
+} PlaneCopy;
+
+#ifdef __cplusplus
+}  // namespace zescale::kernels
+#else
+#define INLINE static inline __attribute__((always_inline))
+#define PARAMETERS global const uchar *restrict parameters, uint pass_at
+#define AT(type, offset) ((global const type*)(parameters + (offset)))
+#endif

@@ -1,0 +1,78 @@
+// Reads the input from four images (READ_IMAGE), four image arrays (READ_ARRAY) or one buffer.
+// Image k holds channel k's plane.
+#pragma once
+
+#include "surface.h"
+
+#if defined(READ_IMAGE)
+#define IMAGE read_only image2d_t
+#define WHERE(type, at, picture) (at)
+#elif defined(READ_ARRAY)
+#define IMAGE read_only image2d_array_t
+#define WHERE(type, at, picture) (type)((at), (picture), 0)
+#endif
+
+#ifdef IMAGE
+
+#define SOURCE IMAGE image0, IMAGE image1, IMAGE image2, IMAGE image3
+#define PASS_SOURCE image0, image1, image2, image3
+
+// A packed plane fills all of `value`, and a plane of chroma pairs y and z.
+#define READ_PLANES(value, images, ...)                             \
+  if ((images)&1) (value) = read_imagef(image0, __VA_ARGS__);       \
+  if ((images)&2) (value).yz = read_imagef(image1, __VA_ARGS__).xy; \
+  if ((images)&4) (value).z = read_imagef(image2, __VA_ARGS__).x;   \
+  if ((images)&8) (value).w = read_imagef(image3, __VA_ARGS__).x
+
+INLINE float4 fetch_stored(SOURCE, const Reading* reading, int2 at, int picture) {
+  float4 value = 0;
+  READ_PLANES(value, reading->images, WHERE(int4, at, picture));
+  return rint(value * reading->full_scale);
+}
+
+INLINE float fetch_alpha(SOURCE, const Reading* reading, int2 at, int picture) {
+  return rint(read_imagef(image3, WHERE(int4, at, picture)).x * reading->full_scale);
+}
+
+#else
+
+#define SOURCE global const uchar* restrict source
+#define PASS_SOURCE source
+
+INLINE float4 fetch_stored(SOURCE, const Reading* reading, int2 at, int picture) {
+  return load(source, &reading->surface, at, picture);
+}
+
+INLINE float fetch_alpha(SOURCE, const Reading* reading, int2 at, int picture) {
+  return load_one(source + addresses(&reading->surface, at, picture).w, reading->surface.type);
+}
+
+#endif
+
+// Of the pixels that a subsampled sample covers inside the crop.
+INLINE float mean_alpha(SOURCE, const Reading* reading, global const Reach* reach, int2 at,
+                        int picture) {
+  const int2 low = max(at << reading->alpha_shift, reach->alpha_low);
+  const int2 high = min(((at + 1) << reading->alpha_shift) - 1, reach->alpha_high);
+  float total = 0;
+  float count = 0;
+  for (int y = low.y; y <= high.y; ++y) {
+    for (int x = low.x; x <= high.x; ++x) {
+      total += fetch_alpha(PASS_SOURCE, reading, (int2)(x, y), picture);
+      count += 1;
+    }
+  }
+  return total / count;
+}
+
+// One sample, exactly, with any alpha last.
+INLINE float4 fetch(SOURCE, const Reading* reading, global const Reach* reach, int2 at,
+                    int picture) {
+  float4 value = fetch_stored(PASS_SOURCE, reading, at, picture);
+  if (reading->unit < 1) value = floor(value * reading->unit);
+  if (reading->alpha_first) value = value.yzwx;
+  if (reading->alpha_shift.x | reading->alpha_shift.y) {
+    value.w = mean_alpha(PASS_SOURCE, reading, reach, at, picture);
+  }
+  return value;
+}
