@@ -118,13 +118,17 @@ Owned<GstCaps> video_template_caps() {
 }
 
 Owned<GstCaps> transform_video_caps(GstCaps* caps, GstCaps* filter) {
-  GstCaps* result =
-      gst_caps_is_any(caps) != FALSE ? video_template_caps().release() : gst_caps_new_empty();
+  if (gst_caps_is_any(caps) != FALSE)
+    return transform_video_caps(video_template_caps().get(), filter);
+  GstCaps* result = gst_caps_new_empty();
   for (guint i = 0; i < gst_caps_get_size(caps); ++i) {
     const GstStructure* fields = gst_caps_get_structure(caps, i);
     const GstCapsFeatures* features = gst_caps_get_features(caps, i);
     if (gst_caps_features_is_any(features) != FALSE) {
       result = gst_caps_merge_structure(result, opened(fields));
+      result = gst_caps_merge_structure_full(
+          result, opened(fields),
+          gst_caps_features_new(GST_CAPS_FEATURE_FORMAT_INTERLACED, nullptr));
     }
     result = gst_caps_merge_structure_full(
         result, is_mappable(features) ? opened(fields) : gst_structure_copy(fields),
@@ -133,6 +137,21 @@ Owned<GstCaps> transform_video_caps(GstCaps* caps, GstCaps* filter) {
   Owned<GstCaps> all(result);
   if (filter == nullptr) return all;
   return Owned<GstCaps>(gst_caps_intersect_full(filter, all.get(), GST_CAPS_INTERSECT_FIRST));
+}
+
+Owned<GstCaps> usable_with(Owned<GstCaps> caps, const Settings& settings) {
+  if (std::max({settings.width, settings.height, settings.max_size, settings.crop_left,
+                settings.crop_right, settings.crop_top, settings.crop_bottom}) == 0 &&
+      settings.direction == GST_VIDEO_ORIENTATION_IDENTITY &&
+      settings.post_filter == PostFilter::none) {
+    return caps;
+  }
+  caps.reset(gst_caps_make_writable(caps.release()));
+  for (guint i = gst_caps_get_size(caps.get()); i-- > 0;) {
+    if (!is_mappable(gst_caps_get_features(caps.get(), i)))
+      gst_caps_remove_structure(caps.get(), i);
+  }
+  return caps;
 }
 
 Owned<GstCaps> query_downstream(GstPad* source_pad, GstCaps* input) {

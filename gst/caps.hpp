@@ -14,6 +14,10 @@ Owned<GstCaps> video_template_caps();
 // negotiate_output() applies them, and can name a contradiction. `filter` may be null.
 Owned<GstCaps> transform_video_caps(GstCaps* caps, GstCaps* filter);
 
+// Takes the caps to offer upstream, and leaves out the kinds of memory that can only be passed
+// through, unless the properties ask for nothing. Hardware decoders would choose them.
+Owned<GstCaps> usable_with(Owned<GstCaps> caps, const Settings& settings);
+
 // What the peer of `source_pad` accepts of what `input` can become; all of that if it has no peer.
 Owned<GstCaps> query_downstream(GstPad* source_pad, GstCaps* input);
 

@@ -83,7 +83,9 @@ void Engine::prepare(const Plan& plan, const Settings& settings) {
     const std::lock_guard lock(mutex_);
     current_ = std::move(open);
   }
-  depth_ = current_.stream->depth();
+  if (const int depth = current_.stream->depth(); depth_.exchange(depth) != depth) {
+    gst_element_post_message(element_, gst_message_new_latency(GST_OBJECT(element_)));
+  }
 }
 
 void Engine::retire(Open& open) {

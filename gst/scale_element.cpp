@@ -75,9 +75,11 @@ gboolean stop(GstBaseTransform* transform) {
   return TRUE;
 }
 
-GstCaps* transform_caps(GstBaseTransform* /*transform*/, GstPadDirection /*direction*/,
-                        GstCaps* caps, GstCaps* filter) {
-  return transform_video_caps(caps, filter).release();
+GstCaps* transform_caps(GstBaseTransform* transform, GstPadDirection direction, GstCaps* caps,
+                        GstCaps* filter) {
+  Owned<GstCaps> result = transform_video_caps(caps, filter);
+  if (direction == GST_PAD_SINK) return result.release();
+  return usable_with(std::move(result), scaler_of(transform).properties().snapshot()).release();
 }
 
 // Unlike set_caps, this is called even when the caps come out the same, so all is set up here.

@@ -156,9 +156,22 @@ void notify_alias(GObject* owner, std::string_view changed) {
   }
 }
 
+GQuark store_quark() {
+  static const GQuark quark = g_quark_from_static_string("zescale-settings");
+  return quark;
+}
+
+void commit_and_notify(GObject* owner, guint count, GParamSpec** specs) {
+  auto* store = static_cast<SettingsStore*>(g_object_get_qdata(owner, store_quark()));
+  if (store != nullptr) store->commit();
+  G_OBJECT_CLASS(g_type_class_peek(GST_TYPE_OBJECT))
+      ->dispatch_properties_changed(owner, count, specs);
+}
+
 }  // namespace
 
 void install_properties(GObjectClass* object_class, std::initializer_list<PropertyGroup> groups) {
+  object_class->dispatch_properties_changed = commit_and_notify;
   const auto wanted = [&](PropertyGroup group) {
     return std::find(groups.begin(), groups.end(), group) != groups.end();
   };
@@ -197,6 +210,7 @@ void sync_controlled_properties(GstObject* object, const GstSegment& segment, Gs
 bool SettingsStore::set(GObject* owner, guint id, const GValue* value) {
   const Property* property = find_property(id);
   if (property == nullptr) return false;
+  g_object_set_qdata(owner, store_quark(), this);
   std::unique_lock lock(mutex_);
   const Fit old_fit = settings_.fit;
   property->access.set(settings_, value);
@@ -208,13 +222,19 @@ bool SettingsStore::set(GObject* owner, guint id, const GValue* value) {
 
 bool SettingsStore::get(guint id, GValue* value) const {
   const Property* property = find_property(id);
-  if (property != nullptr) property->access.get(snapshot(), value);
+  const std::lock_guard lock(mutex_);
+  if (property != nullptr) property->access.get(settings_, value);
   return property != nullptr;
 }
 
 Settings SettingsStore::snapshot() const {
   const std::lock_guard lock(mutex_);
-  return settings_;
+  return committed_;
+}
+
+void SettingsStore::commit() {
+  const std::lock_guard lock(mutex_);
+  committed_ = settings_;
 }
 
 }  // namespace zescale::gst

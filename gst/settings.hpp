@@ -59,17 +59,21 @@ bool crop_is_controlled(GstObject* object);
 // Sets the controlled properties to their values at the buffer's stream time.
 void sync_controlled_properties(GstObject* object, const GstSegment& segment, GstBuffer* buffer);
 
-// Written by the application's threads and read by the streaming thread.
+// Written by the application's threads and read by the streaming thread, which sees the properties
+// of one g_object_set() change together. It lives as long as its one owner.
 class SettingsStore {
  public:
   // Both return false if `id` is not one of the shared properties.
   bool set(GObject* owner, guint id, const GValue* value);
   bool get(guint id, GValue* value) const;
   [[nodiscard]] Settings snapshot() const;
+  // Called when the owner's notifications go out.
+  void commit();
 
  private:
   mutable std::mutex mutex_;
   Settings settings_;
+  Settings committed_;
 };
 
 }  // namespace zescale::gst

@@ -86,9 +86,9 @@ Frame converted(const Frame& frame, const std::string& format) {
 
 ELEMENT_TEST(format_every_one_of_videoscale) {
   const Frame noise = Frame(video_caps("RGBA64_LE", 48, 32)).noise();
-  const Frame flat = Frame(video_caps("RGBA", 48, 32)).fill({204, 102, 51, 255});
+  const Frame flat = Frame(video_caps("RGBA", 96, 64)).fill({204, 102, 51, 255});
   Rig turn("video-direction=180");
-  Rig shrink("width=24");
+  Rig shrink("width=48");
   const std::vector<std::string> formats = videoscale_formats();
   EXPECT(formats.size() > 100);
   for (const std::string& format : formats) {
@@ -101,7 +101,7 @@ ELEMENT_TEST(format_every_one_of_videoscale) {
     expect(unpacked(turned) == reversed, format + " turned");
 
     const Frame even = converted(flat, format);
-    expect(unpacked(shrink.run(even)) == std::vector(24 * 16, unpacked(even)[0]),
+    expect(unpacked(shrink.run(even)) == std::vector(48 * 32, unpacked(even)[0]),
            format + " scaled");
   }
 }

@@ -71,6 +71,7 @@ ELEMENT_TEST(size_keeps_the_pixel_shape_when_one_side_is_fixed, needs_cpu) {
       {hd, "", ",width=512", "512x288"},
       {hd, "", ",height=480", "854x480"},
       {pal, "", ",width=360", "360x288 par 64/45"},
+      {hd, "", ",height=333,pixel-aspect-ratio=4/3", "444x333 par 4/3"},
       {hd, "crop-top=280", ",width=960", "960x400"},
       {pal, "video-direction=90r", "", "576x720 par 45/64"},
       {hd, "crop-left=1 crop-bottom=3", "", "1919x1077"},
@@ -87,7 +88,7 @@ ELEMENT_TEST(size_from_caps_is_videoscales, needs_cpu) {
              ",width=640,height=480,pixel-aspect-ratio=[1/1,6/5]",
              ",width=501,pixel-aspect-ratio=1/1",
              ",height=480,pixel-aspect-ratio=1/1",
-             ",height=333,pixel-aspect-ratio=4/3",
+
              ",width=500,height=[1,100],pixel-aspect-ratio=1/1",
              ",pixel-aspect-ratio=1/1",
              ",width=[1,400],pixel-aspect-ratio=1/1",
@@ -165,6 +166,31 @@ ELEMENT_TEST(passthrough_hands_on_the_buffer_itself) {
       expect(scaled(frame, busy).buffer() != frame.buffer(), busy);
     }
   }
+}
+
+ELEMENT_TEST(passthrough_memory_is_not_offered_when_there_is_work) {
+  const auto offers = [](const char* properties, const char* caps) {
+    const Rig rig(properties, "video/x-raw(ANY)");
+    const Owned<GstCaps> offered(gst_pad_peer_query_caps(rig.harness()->srcpad, nullptr));
+    return gst_caps_can_intersect(offered.get(), parse_caps(caps).get()) != FALSE;
+  };
+  EXPECT(offers("", "video/x-raw(memory:VAMemory)"));
+  for (const char* busy : {"width=512", "crop-top=2", "video-direction=auto"}) {
+    EXPECT(!offers(busy, "video/x-raw(memory:VAMemory)"));
+    EXPECT(offers(busy, "video/x-raw") && offers(busy, "video/x-raw(format:Interlaced)"));
+  }
+}
+
+ELEMENT_TEST(size_properties_set_together_change_together) {
+  const Frame frame(video_caps("RGBA", 64, 48));
+  Rig rig("width=8 height=8");
+  // As g_object_set() does around its properties.
+  g_object_freeze_notify(G_OBJECT(rig.element()));
+  rig.set("width=16");
+  expect_equal(rig.run(frame).shape(), "8x8");
+  rig.set("height=16");
+  g_object_thaw_notify(G_OBJECT(rig.element()));
+  expect_equal(rig.run(frame).shape(), "16x16");
 }
 
 ELEMENT_TEST(passthrough_takes_other_caps_features) {
