@@ -22,3 +22,17 @@ element_test_env = on_device_env + {
 }
 test('element-cpu', element_test, env: element_test_env, depends: zescale_plugin,
   suite: 'element', protocol: 'tap', timeout: 300)
+
+element_devices = []
+if have_opencl
+  element_devices += 'opencl'
+endif
+if have_test_driver
+  element_devices += 'level-zero'
+endif
+foreach device : element_devices
+  # One process, so that the kernels are compiled once.
+  test('element-' + device, on_device, args: [device, element_test],
+    env: element_test_env + {'ZESCALE_TEST_BACKEND': device, 'CK_FORK': 'no'},
+    depends: [zescale_plugin, test_devices], suite: 'element', protocol: 'tap', timeout: 600)
+endforeach
