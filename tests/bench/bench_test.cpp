@@ -80,7 +80,8 @@ void refuses_bad_options() {
   for (const auto& [argument, message] : {std::pair{"W9", "no workload W9"},
                                           {"--contenders=nobody", "no contender nobody"},
                                           {"--backend=metal", "not metal"},
-                                          {"--rounds=0", "at least 1"}}) {
+                                          {"--rounds=0", "at least 1"},
+                                          {"--kernels", "needs --backend"}}) {
     const Run run = run_bench({argument});
     g_assert_cmpint(run.status, ==, 2);
     expect(run.errors, message);
@@ -111,6 +112,8 @@ void judges_targets() {
   expect(outcomes("W5", "cpu", {{"zescale", 499}, {"videoscale", 100}, {"zimg", 170}}),
          "^missed;missed;$");
   expect(outcomes("W5", "opencl", {{"zescale", 71}, {"limit", 100}}), "^met;not measured;$");
+  expect(outcomes("live", "opencl", {{"zescale", 240}}), "^met;met;$");
+  expect(outcomes("live", "opencl", {{"zescale", 200}}), "^missed;missed;$");
   // Twice videoflip, or 0.8 times a copy.
   expect(outcomes("flip-vert-nv12", "cpu", {{"zescale", 81}, {"videoflip", 90}, {"copy", 100}}),
          "^met;$");

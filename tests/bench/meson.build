@@ -39,7 +39,8 @@ bench_driver = static_library('bench-driver',
 bench_driver_dep = declare_dependency(link_with: bench_driver,
   dependencies: [bench_deps, reference_dep])
 
-bench = executable('zescale-bench', 'driver/main.cpp', dependencies: bench_driver_dep)
+bench = executable('zescale-bench', 'driver/kernels.cpp', 'driver/main.cpp',
+  dependencies: [bench_driver_dep, gpu_dep])
 
 # A worker whose libraries are missing is left out, and reported as not installed.
 optional = {'required': false, 'include_type': 'system'}

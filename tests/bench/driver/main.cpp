@@ -4,6 +4,7 @@
 
 #include "core/error.hpp"
 #include "core/thread_pool.hpp"
+#include "tests/bench/driver/kernels.hpp"
 #include "tests/bench/driver/measure.hpp"
 #include "tests/bench/plan/text.hpp"
 #include "tests/bench/report/report.hpp"
@@ -71,8 +72,15 @@ bool run_races(const Options& options) {
   return sound;
 }
 
+bool run_kernels(const Options& options) {
+  const KernelReport report = measure_kernels(options);
+  print(report.table, options);
+  if (!options.output.empty()) write_file(options.output, "kernels.md", report.table.render(true));
+  return report.correct;
+}
+
 int run(const Options& options) {
-  if (!options.list) return run_races(options) ? 0 : 1;
+  if (!options.list) return (options.kernels ? run_kernels(options) : run_races(options)) ? 0 : 1;
   print(workload_table(), options);
   print(contender_table(), options);
   return 0;

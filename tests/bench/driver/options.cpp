@@ -31,7 +31,8 @@ void check(const Options& options) {
   require(options.seconds > 0 && options.seconds <= 3600 && options.timeout > 0 &&
               options.timeout <= 3600,
           "--seconds and --timeout must be above 0 and at most 3600");
-  require(options.rounds > 0, "--rounds must be at least 1");
+  require(options.rounds > 0 && options.iterations > 0,
+          "--rounds and --iterations must be at least 1");
   require(options.device >= 0 && options.source_mib >= 0 && options.read_step >= 0,
           "--device, --source-mib and --read-step cannot be negative");
   for (const std::string& pattern : items(options.workloads)) {
@@ -83,6 +84,7 @@ Options parse_options(int argc, char** argv) {
     {"markdown", 'm', 0, G_OPTION_ARG_NONE, &markdown, "Print the tables as Markdown", nullptr},
     {"kernels", 'k', 0, G_OPTION_ARG_NONE, &kernels,
      "Time a GPU's kernels alone, by its own timestamps", nullptr},
+    {"iterations", 0, 0, G_OPTION_ARG_INT, &options.iterations, "Of each kernel (1000)", "N"},
     {"list", 'l', 0, G_OPTION_ARG_NONE, &list, "List the workloads and contenders", nullptr},
     {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_STRING_ARRAY, &workloads, nullptr, "[WORKLOAD...]"},
     {}});

@@ -21,6 +21,7 @@ struct Options {
   bool markdown = false;
   bool list = false;
   bool kernels = false;
+  int iterations = 1000;  // Of each kernel.
 
   [[nodiscard]] bool on_gpu() const { return backend != "cpu"; }
 };

@@ -143,6 +143,11 @@ Verdict judge_one(const SpeedTarget& target, const Race& race, const Machine& ma
     verdict.value = value;
     verdict.measured = printed("%.2f %s", value, cores ? "cores" : "ms");
     verdict.outcome = value < target.bar.factor ? Outcome::met : Outcome::missed;
+    // Streams that fall behind would pass for cheap. A round's ragged ends need some slack.
+    if (subject->frames_per_second < 0.9 * live_rate * race.workload->live_streams) {
+      verdict.measured += ", but it fell behind";
+      verdict.outcome = Outcome::missed;
+    }
   }
   return verdict;
 }

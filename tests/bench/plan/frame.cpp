@@ -1,5 +1,7 @@
 #include "tests/bench/plan/frame.hpp"
 
+#include <sys/mman.h>
+
 #include <cstring>
 #include <memory>
 
@@ -23,6 +25,13 @@ NoiseMask noise_mask(const Format& format) {
   return mask;
 }
 
+// zescale's pools ask for them, so the libraries and the limit get them too.
+void prefer_huge_pages(void* start, std::size_t size) {
+  if (std::align(page, page, start, size) != nullptr) {
+    madvise(start, size / page * page, MADV_HUGEPAGE);
+  }
+}
+
 }  // namespace
 
 Frame::Frame(const Format& format, Size size) {
@@ -34,6 +43,8 @@ Frame::Frame(const Format& format, Size size) {
     size_ += lines * cache_line * format.rows(p, size.height);
   }
   // Room to align the start, and for the peers that read past the end.
+  storage_.reserve(size_ + page);
+  prefer_huge_pages(storage_.data(), storage_.capacity());
   storage_.resize(size_ + page);
   void* start = storage_.data();
   std::size_t room = storage_.size();
