@@ -25,6 +25,7 @@ namespace zescale::gpu::ze {
   F(zeContextDestroy)                        \
   F(zeMemAllocDevice)                        \
   F(zeMemAllocHost)                          \
+  F(zeMemGetAllocProperties)                 \
   F(zeMemFree)                               \
   F(zeImageCreate)                           \
   F(zeImageDestroy)                          \

@@ -121,11 +121,18 @@ std::uint32_t ZeDevice::ordinal(Phase phase) const {
   return phase == Phase::download ? adapter_.download_ordinal : adapter_.compute_ordinal;
 }
 
-Owned<ze_module_handle_t> ZeDevice::build(const kernels::Module& module) const {
+bool ZeDevice::is_pinned(const void* address) const {
+  auto properties =
+      blank<ze_memory_allocation_properties_t>(ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES);
+  ZE_CALL(zeMemGetAllocProperties, context(), address, &properties, nullptr);
+  return properties.type == ZE_MEMORY_TYPE_HOST;
+}
+
+Owned<ze_module_handle_t> ZeDevice::build(const kernels::Module& source) const {
   auto desc = blank<ze_module_desc_t>(ZE_STRUCTURE_TYPE_MODULE_DESC);
   desc.format = ZE_MODULE_FORMAT_IL_SPIRV;
-  desc.inputSize = module.spirv.size_bytes();
-  desc.pInputModule = reinterpret_cast<const std::uint8_t*>(module.spirv.data());
+  desc.inputSize = source.spirv.size_bytes();
+  desc.pInputModule = reinterpret_cast<const std::uint8_t*>(source.spirv.data());
   desc.pBuildFlags = "";
   ze_module_handle_t built = nullptr;
   ze_module_build_log_handle_t log = nullptr;
@@ -133,19 +140,23 @@ Owned<ze_module_handle_t> ZeDevice::build(const kernels::Module& module) const {
   const Owned<ze_module_build_log_handle_t> owned_log(log);
   if (result != ZE_RESULT_SUCCESS) {
     const std::string text = read_log(log);
-    fail("zeModuleCreate", result, std::string(module.name) + (text.empty() ? "" : ": ") + text);
+    fail("zeModuleCreate", result, std::string(source.name) + (text.empty() ? "" : ": ") + text);
   }
   return Owned<ze_module_handle_t>(built);
 }
 
-Owned<ze_kernel_handle_t> ZeDevice::make_kernel(const kernels::Module& module,
-                                                const std::string& name) {
+ze_module_handle_t ZeDevice::module(const kernels::Module& source) {
   const std::lock_guard lock(modules_mutex_);
-  Owned<ze_module_handle_t>& built = modules_[&module];
-  if (!built) built = build(module);
+  Owned<ze_module_handle_t>& built = modules_[&source];
+  if (!built) built = build(source);
+  return built.get();
+}
+
+Owned<ze_kernel_handle_t> ZeDevice::make_kernel(const kernels::Module& source,
+                                                const std::string& name) {
   auto desc = blank<ze_kernel_desc_t>(ZE_STRUCTURE_TYPE_KERNEL_DESC);
   desc.pKernelName = name.c_str();
-  return ZE_CREATE(ze_kernel_handle_t, zeKernelCreate, built.get(), &desc);
+  return ZE_CREATE(ze_kernel_handle_t, zeKernelCreate, module(source), &desc);
 }
 
 std::shared_ptr<Device> open_device(int index) {

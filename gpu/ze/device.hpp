@@ -52,12 +52,14 @@ class ZeDevice final : public Device {
   [[nodiscard]] ze_context_handle_t context() const { return context_.get(); }
   [[nodiscard]] ze_sampler_handle_t sampler() const { return sampler_.get(); }
   [[nodiscard]] std::uint32_t ordinal(Phase phase) const;
-  // Builds the module at its first use.
-  Owned<ze_kernel_handle_t> make_kernel(const kernels::Module& module, const std::string& name);
+  [[nodiscard]] bool is_pinned(const void* address) const;
+  // Builds it at its first use.
+  ze_module_handle_t module(const kernels::Module& source);
+  Owned<ze_kernel_handle_t> make_kernel(const kernels::Module& source, const std::string& name);
 
  private:
   void check_allocation(std::size_t bytes) const;
-  [[nodiscard]] Owned<ze_module_handle_t> build(const kernels::Module& module) const;
+  [[nodiscard]] Owned<ze_module_handle_t> build(const kernels::Module& source) const;
 
   Adapter adapter_;
   Owned<ze_context_handle_t> context_;

@@ -135,6 +135,8 @@ class ZeLane final : public Lane {
     return reinterpret_cast<std::uint64_t*>(timestamps_->data());
   }
 
+  Queue& queue(Phase phase) { return queues_[static_cast<std::size_t>(phase)]; }
+
   void execute(Phase phase, const ZeRecording* start, std::span<Recording* const> recordings,
                const ZeRecording* end) {
     lists_.clear();
@@ -144,13 +146,14 @@ class ZeLane final : public Lane {
       if (recording.phase() == phase) lists_.push_back(recording.list());
     }
     if (end != nullptr) lists_.push_back(end->list());
-    queues_[static_cast<std::size_t>(phase)].execute(lists_);
+    queue(phase).execute(lists_);
   }
 
   // Success once every queue is idle. The last phase is asked first, as it is the last to finish.
   ze_result_t poll() {
-    for (auto queue = queues_.rbegin(); queue != queues_.rend(); ++queue) {
-      if (const ze_result_t result = queue->poll(); result != ZE_RESULT_SUCCESS) return result;
+    for (const Phase phase : {Phase::download, Phase::compute, Phase::upload}) {
+      if (const ze_result_t result = queue(phase).poll(); result != ZE_RESULT_SUCCESS)
+        return result;
     }
     return ZE_RESULT_SUCCESS;
   }

@@ -86,12 +86,15 @@ void ZeRecording::add_rows(std::uint8_t* to, std::size_t to_pitch, const std::ui
   if (copy.rows == 1 || (to_pitch == copy.row_bytes && from_pitch == copy.row_bytes)) {
     ZE_CALL(zeCommandListAppendMemoryCopy, list(), to, from, copy.rows * copy.row_bytes, nullptr, 0,
             nullptr);
-  } else if (std::max(to_pitch, from_pitch) <= widest_pitch) {
-    ze_copy_region_t region{};  // A depth of 0 makes it two-dimensional.
+  } else if (std::max(to_pitch, from_pitch) <= widest_pitch && device_.is_pinned(copy.host)) {
+    // Of other memory, Intel's driver maps only width times height bytes, whatever the pitch.
+    ze_copy_region_t region{};
     region.width = copy.row_bytes;
     region.height = copy.rows;
-    ZE_CALL(zeCommandListAppendMemoryCopyRegion, list(), to, &region, to_pitch, 0, from, &region,
-            from_pitch, 0, nullptr, 0, nullptr);
+    region.depth = 1;
+    ZE_CALL(zeCommandListAppendMemoryCopyRegion, list(), to, &region, to_pitch,
+            to_pitch * copy.rows, from, &region, from_pitch, from_pitch * copy.rows, nullptr, 0,
+            nullptr);
   } else {
     for (std::size_t y = 0; y < copy.rows; ++y) {
       ZE_CALL(zeCommandListAppendMemoryCopy, list(), to + y * to_pitch, from + y * from_pitch,
