@@ -42,3 +42,14 @@ if have_test_driver
     env: on_device_env, depends: [test_devices, rules_spirv], suite: 'devices',
     protocol: 'tap', timeout: 300)
 endif
+
+have_opencl_shim = have_opencl and opencl_dep.found() and cpp.has_header('CL/cl_layer.h')
+if have_opencl_shim
+  test_devices += shared_library('opencl_shim', 'shim.cpp',
+    cpp_args: [test_device_args, '-Wno-ignored-attributes'],
+    link_args: test_device_link_args,
+    link_whole: ledger_lib,
+    include_directories: root_include,
+    dependencies: threads_dep,
+    override_options: ['optimization=1'])
+endif

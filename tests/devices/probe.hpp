@@ -13,7 +13,7 @@ inline constexpr int violation_status = 86;
 enum class FaultKind {
   none,
   memory,  // The call fails with out of memory. Later calls work.
-  lost,    // The call and all later ones fail, and the device's host memory turns to garbage.
+  lost,    // The call and all later ones fail, and Level Zero's pinned memory turns to garbage.
   hang,    // From the call on, no work finishes.
   skip,    // The call succeeds and does nothing, as if it had been removed from the program.
 };

@@ -37,7 +37,7 @@ struct Access {
 
 struct Command {
   std::string name;
-  std::function<void()> run;
+  std::function<void(Command& self)> run;  // May find that more of the accesses write.
   std::vector<Access> accesses;
   std::vector<std::shared_ptr<Object>> uses;  // What else must be alive when it runs.
   std::vector<std::shared_ptr<Event>> waits;
@@ -51,7 +51,7 @@ struct CommandList : Object {
 
   std::uint32_t ordinal = 0;
   bool closed = false;
-  std::vector<std::shared_ptr<const Command>> commands;
+  std::vector<std::shared_ptr<Command>> commands;
 };
 
 // The last three parameters of most calls that append.

@@ -24,10 +24,13 @@ Rows locate_rows(const void* address, bool writes, std::size_t row_bytes, std::s
 
 Rows locate_region(const void* address, bool writes, const ze_copy_region_t& region,
                    std::size_t pitch) {
-  require(region.depth == 0 && region.originZ == 0, "only 2D regions are implemented");
+  require(region.depth <= 1 && region.originZ == 0, "only 2D regions are implemented");
   const std::size_t offset = region.originY * pitch + region.originX;
-  return locate_rows(static_cast<const std::uint8_t*>(address) + offset, writes, region.width,
-                     region.height, pitch);
+  Rows rows = locate_rows(static_cast<const std::uint8_t*>(address) + offset, writes, region.width,
+                          region.height, pitch);
+  require(rows.access.object->parent || pitch == region.width,
+          "Intel's driver maps too little of a pitched region in ordinary memory");
+  return rows;
 }
 
 void append_rows(ze_command_list_handle_t list, const Rows& to, const Rows& from,
@@ -36,7 +39,7 @@ void append_rows(ze_command_list_handle_t list, const Rows& to, const Rows& from
   Command command;
   command.name = "a memory copy";
   command.accesses = {to.access, from.access};
-  command.run = [to, from] {
+  command.run = [to, from](Command&) {
     for (std::size_t y = 0; y < to.access.rows; ++y) {
       std::memcpy(to.first + y * to.access.pitch, from.first + y * from.access.pitch,
                   to.access.row_bytes);
@@ -82,7 +85,7 @@ void append_image_rows(ze_command_list_handle_t list, ze_image_handle_t handle, 
   command.accesses = {rows.access,
                       {image, true, first_row * whole.width + region.originX, region.width,
                        region.height, whole.width}};
-  command.run = [image, region, rows, pitch] { image->write(region, rows.first, pitch); };
+  command.run = [image, region, rows, pitch](Command&) { image->write(region, rows.first, pitch); };
   append(list, std::move(command), events);
 }
 

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstring>
 #include <optional>
+#include <string_view>
 #include <vector>
 
 #include "tests/devices/driver/command.hpp"
@@ -57,13 +58,13 @@ auto pass_value(Value value) {
 }
 
 // A kernel is taken to touch all from its pointer to the end of the allocation.
-Argument pointer_argument(const Parameter& parameter, const void* address) {
+Argument pointer_argument(const void* address) {
   const Location at = address ? locate(address, 1) : Location{};
   const auto pass = [at](cl_kernel kernel, cl_uint index) {
     return clSetKernelArgSVMPointer(kernel, index, at.bytes);
   };
   if (!address) return {pass, std::nullopt};
-  return {pass, Access{at.allocation, parameter.written, at.offset}};
+  return {pass, Access{at.allocation, false, at.offset}};
 }
 
 Argument image_argument(const Parameter& parameter, const void* handle) {
@@ -88,7 +89,7 @@ Argument make_argument(const Parameter& parameter, std::size_t size, const void*
   }
   const void* pointer = nullptr;
   std::memcpy(&pointer, value, sizeof pointer);
-  if (parameter.kind == Kind::pointer) return pointer_argument(parameter, pointer);
+  if (parameter.kind == Kind::pointer) return pointer_argument(pointer);
   if (parameter.kind != Kind::sampler) return image_argument(parameter, pointer);
   const auto sampler = find<Sampler>(pointer);
   return {pass_value(sampler->sampler), Access{sampler}};
@@ -125,6 +126,21 @@ void suggest_group(ze_kernel_handle_t handle, std::uint32_t width, std::uint32_t
   *z = 1;
 }
 
+// SPIR-V does not say which pointers a kernel writes through, so the memory is compared.
+void watch_writes(std::vector<Access>& accesses, const std::function<void()>& run) {
+  const auto unwritten = [](const Access& access) -> std::string_view {
+    const auto* memory = dynamic_cast<const Allocation*>(access.object.get());
+    if (!memory || access.writes) return {};
+    return {reinterpret_cast<char*>(memory->bytes) + access.offset, memory->size - access.offset};
+  };
+  std::vector<std::string> before(accesses.size());
+  std::ranges::transform(accesses, before.begin(), unwritten);
+  run();
+  for (std::size_t i = 0; i < accesses.size(); ++i) {
+    accesses[i].writes |= unwritten(accesses[i]) != before[i];
+  }
+}
+
 void append_launch(ze_command_list_handle_t list, ze_kernel_handle_t handle,
                    const ze_group_count_t* counts, ze_event_handle_t signal,
                    std::uint32_t wait_count, ze_event_handle_t* waits) {
@@ -142,14 +158,16 @@ void append_launch(ze_command_list_handle_t list, ze_kernel_handle_t handle,
     require(argument.pass != nullptr, "an argument is not set");
     if (argument.access) command.accesses.push_back(*argument.access);
   }
-  command.run = [kernel, arguments = kernel->arguments, local, global] {
+  command.run = [kernel, arguments = kernel->arguments, local, global](Command& self) {
     for (cl_uint i = 0; i < arguments.size(); ++i) {
       check_cl(arguments[i].pass(kernel->kernel, i), "clSetKernelArg");
     }
-    check_cl(clEnqueueNDRangeKernel(processor().queue, kernel->kernel, 3, nullptr, global.data(),
-                                    local.data(), 0, nullptr, nullptr),
-             "clEnqueueNDRangeKernel");
-    check_cl(clFinish(processor().queue), "clFinish");
+    watch_writes(self.accesses, [&] {
+      check_cl(clEnqueueNDRangeKernel(processor().queue, kernel->kernel, 3, nullptr, global.data(),
+                                      local.data(), 0, nullptr, nullptr),
+               "clEnqueueNDRangeKernel");
+      check_cl(clFinish(processor().queue), "clFinish");
+    });
   };
   append(list, std::move(command), {signal, wait_count, waits});
 }

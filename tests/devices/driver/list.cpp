@@ -53,7 +53,7 @@ void append_timestamp(ze_command_list_handle_t list, std::uint64_t* address,
   Command command;
   command.name = "a timestamp";
   command.accesses = {{to.allocation, true, to.offset, sizeof *address}};
-  command.run = [to] {
+  command.run = [to](Command&) {
     const std::chrono::nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();
     const std::uint64_t ticks = now.count() / timestamp_tick_ns % (1ULL << timestamp_bits);
     std::memcpy(to.bytes, &ticks, sizeof ticks);

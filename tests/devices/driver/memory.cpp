@@ -85,6 +85,14 @@ void free_memory(ze_context_handle_t context, void* address) {
   allocations().erase(found);
 }
 
+void get_properties(ze_context_handle_t, const void* address,
+                    ze_memory_allocation_properties_t* properties, ze_device_handle_t*) {
+  const Allocation& allocation = *locate_for_copy(address, 1).allocation;
+  const auto type = allocation.host ? ZE_MEMORY_TYPE_HOST : ZE_MEMORY_TYPE_DEVICE;
+  typed(properties, ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES).type =
+      allocation.parent ? type : ZE_MEMORY_TYPE_UNKNOWN;
+}
+
 }  // namespace
 
 Location locate(const void* address, std::size_t size) {
@@ -121,6 +129,7 @@ void spoil_host_memory() {
 void fill(ze_mem_dditable_t& table) {
   table.pfnAllocHost = enter<"zeMemAllocHost", allocate_host>;
   table.pfnAllocDevice = enter<"zeMemAllocDevice", allocate_device>;
+  table.pfnGetAllocProperties = enter<"zeMemGetAllocProperties", get_properties>;
   table.pfnFree = enter<"zeMemFree", free_memory>;
 }
 

@@ -18,18 +18,21 @@ bool conflict(const Access& first, const Access& second) {
   return false;
 }
 
-std::uint64_t History::add(std::shared_ptr<const Command> command, std::shared_ptr<const Span> span,
-                           const Executions& after) {
+void History::check(const Command& command, const Span& span, const Executions& after) const {
   for (const auto& [number, other] : executions_) {
-    if (other.span->seen_done < span->submitted || after.contains(number)) continue;
+    if (other.span->seen_done < span.submitted || after.contains(number)) continue;
     for (const Access& theirs : other.command->accesses) {
-      for (const Access& ours : command->accesses) {
+      for (const Access& ours : command.accesses) {
         if (!conflict(theirs, ours)) continue;
-        violation(other.command->name + " and " + command->name + " use the same " +
+        violation(other.command->name + " and " + command.name + " use the same " +
                   ours.object->kind + " with no barrier or event between them");
       }
     }
   }
+}
+
+std::uint64_t History::add(std::shared_ptr<const Command> command,
+                           std::shared_ptr<const Span> span) {
   ++last_;
   if (!command->accesses.empty()) executions_[last_] = {std::move(command), std::move(span)};
   return last_;

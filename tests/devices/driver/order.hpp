@@ -22,9 +22,10 @@ struct Span {
 class History {
  public:
   // Rejects the command if it conflicts with an execution that is neither in `after` nor was seen
-  // to be done before its submission. Returns the number of this execution.
-  std::uint64_t add(std::shared_ptr<const Command> command, std::shared_ptr<const Span> span,
-                    const Executions& after);
+  // to be done before its submission.
+  void check(const Command& command, const Span& span, const Executions& after) const;
+  // Returns the number of this execution.
+  std::uint64_t add(std::shared_ptr<const Command> command, std::shared_ptr<const Span> span);
   void forget_seen_before(std::uint64_t time);
   void drop_forgotten(Executions& executions) const;
 

@@ -1,5 +1,5 @@
 // Queues and fences. Work runs as late as it can: when the host waits for it, or for something
-// that depends on it.
+// later.
 #include <algorithm>
 #include <list>
 
@@ -45,13 +45,15 @@ class Timeline {
     submissions_.push_back(std::move(submission));
   }
 
-  // Runs the submission, after its queue's earlier ones.
+  // Runs the submission after the earlier ones, even of other queues: a kernel that overtook its
+  // upload would crash on the garbage before the race could be reported.
   void run(Submission& submission) {
     if (submission.state == Submission::State::done) return;
     require(submission.state == Submission::State::waiting, "queues wait for each other for ever");
     for (Submission& earlier : submissions_) {
       if (&earlier == &submission) break;
-      if (earlier.queue == submission.queue) run(earlier);
+      if (earlier.queue == submission.queue || earlier.state == Submission::State::waiting)
+        run(earlier);
     }
     submission.state = Submission::State::running;
     history_.drop_forgotten(submission.queue->started);
@@ -90,7 +92,7 @@ class Timeline {
   }
 
   // `passed` holds what the list's earlier barriers and waits have put behind it.
-  void execute(const Submission& submission, const std::shared_ptr<const Command>& command,
+  void execute(const Submission& submission, const std::shared_ptr<Command>& command,
                Executions& passed) {
     Executions& started = submission.queue->started;
     Executions after = passed;
@@ -99,8 +101,10 @@ class Timeline {
       await_event(submission, event);
       after.insert(event->after.begin(), event->after.end());
     }
-    after.insert(history_.add(command, submission.span, after));
-    if (command->run) command->run();
+    history_.check(*command, *submission.span, after);
+    if (command->run) command->run(*command);
+    history_.check(*command, *submission.span, after);
+    after.insert(history_.add(command, submission.span));
     started.insert(after.begin(), after.end());
     if (command->blocks) passed = after;
     if (command->signal) {
@@ -186,8 +190,11 @@ ze_result_t synchronize_fence(ze_fence_handle_t handle, std::uint64_t timeout) {
   Submission* submission =
       timeline().find_if([&](const Submission& other) { return other.fence == fence; });
   if (!submission) return ZE_RESULT_SUCCESS;
-  // Nothing is ever done at the first look.
-  if (timeout == 0 && !std::exchange(fence->polled, true)) return ZE_RESULT_NOT_READY;
+  // Work that is still waiting is never done at the first look.
+  if (timeout == 0 && submission->state == Submission::State::waiting &&
+      !std::exchange(fence->polled, true)) {
+    return ZE_RESULT_NOT_READY;
+  }
   if (ledger().hung()) return ZE_RESULT_NOT_READY;
   timeline().run(*submission);
   timeline().retire(*submission);

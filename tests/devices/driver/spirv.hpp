@@ -16,7 +16,7 @@ struct Parameter {
 
   Kind kind = Kind::value;
   std::size_t size = sizeof(void*);  // Of its argument.
-  bool written = false;              // Whether the kernel may write through it.
+  bool written = false;              // Of an image.
 };
 
 struct Signature {

@@ -1,0 +1,205 @@
+// An OpenCL layer that makes a CPU runtime pose as a GPU, counts calls and objects, and fails
+// calls.
+#include <CL/cl_layer.h>
+
+#include <cstring>
+#include <mutex>
+#include <set>
+#include <string_view>
+#include <tuple>
+#include <type_traits>
+
+#include "tests/devices/ledger.hpp"
+
+namespace zescale::test_device {
+namespace {
+
+const cl_icd_dispatch* runtime = nullptr;
+cl_icd_dispatch layer;
+
+template <typename Handle>
+constexpr const char* kind_of = nullptr;
+template <>
+constexpr const char* kind_of<cl_context> = "context";
+template <>
+constexpr const char* kind_of<cl_command_queue> = "command queue";
+template <>
+constexpr const char* kind_of<cl_mem> = "memory object";
+template <>
+constexpr const char* kind_of<cl_sampler> = "sampler";
+template <>
+constexpr const char* kind_of<cl_program> = "program";
+template <>
+constexpr const char* kind_of<cl_kernel> = "kernel";
+template <>
+constexpr const char* kind_of<cl_event> = "event";
+
+// A lost device touches no more memory, so the runtime must be brought to rest too.
+class Queues {
+ public:
+  void add(cl_command_queue queue) {
+    const std::lock_guard lock(mutex_);
+    queues_.insert(queue);
+  }
+  // False if it was written off before.
+  bool remove(cl_command_queue queue) {
+    const std::lock_guard lock(mutex_);
+    return !queues_.extract(queue).empty();
+  }
+  void finish() {
+    const std::lock_guard lock(mutex_);
+    for (cl_command_queue queue : queues_) runtime->clFinish(queue);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::multiset<cl_command_queue> queues_;  // Once for each reference.
+};
+
+Queues& queues() {
+  static auto* const instance = new Queues;
+  return *instance;
+}
+
+template <typename Handle>
+void count_reference(Handle handle, bool added) {
+  if constexpr (std::is_same_v<Handle, cl_command_queue>) {
+    if (added) queues().add(handle);
+    if (!added && !queues().remove(handle)) return;
+  }
+  if constexpr (kind_of<Handle> != nullptr) {
+    added ? ledger().created(kind_of<Handle>) : ledger().destroyed(kind_of<Handle>);
+  }
+}
+
+template <typename Argument>
+void count_new_event([[maybe_unused]] Argument argument) {
+  if constexpr (std::is_same_v<Argument, cl_event*>) {
+    if (argument) count_reference(*argument, true);
+  }
+}
+
+// Functions return either a status, or a handle with the status in their last parameter.
+template <typename Result, typename... Arguments>
+Result refusal(cl_int status, [[maybe_unused]] Arguments... arguments) {
+  if constexpr (std::is_same_v<Result, cl_int>) {
+    return status;
+  } else {
+    if (cl_int* last = std::get<sizeof...(Arguments) - 1>(std::tuple(arguments...))) *last = status;
+    return nullptr;
+  }
+}
+
+template <Name name, auto function, typename Result, typename... Arguments>
+Result enter(Arguments... arguments) {
+  const std::string_view text = name.text;
+  const bool releases = text.starts_with("clRelease");
+  const FaultKind fault = ledger().enter(name.text, releases || text == "clEnqueueUnmapMemObject");
+  if (fault == FaultKind::skip) return refusal<Result>(CL_SUCCESS, arguments...);
+  if (fault == FaultKind::memory) {
+    return refusal<Result>(CL_MEM_OBJECT_ALLOCATION_FAILURE, arguments...);
+  }
+  if (fault == FaultKind::lost) {
+    queues().finish();
+    return refusal<Result>(CL_OUT_OF_RESOURCES, arguments...);
+  }
+  if (ledger().hung() && (text == "clFinish" || text == "clWaitForEvents")) {
+    violation(std::string(text) + " would wait for ever");
+  }
+  if (releases || text.starts_with("clRetain")) (count_reference(arguments, !releases), ...);
+
+  const Result result = (runtime->*function)(arguments...);
+  if constexpr (std::is_same_v<Result, cl_int>) {
+    if (result != CL_SUCCESS) return result;
+  } else {
+    if (!result) return result;
+    count_reference(result, true);
+  }
+  (count_new_event(arguments), ...);
+  return result;
+}
+
+cl_int get_devices(cl_platform_id platform, cl_device_type type, cl_uint room,
+                   cl_device_id* devices, cl_uint* count) {
+  if ((type & CL_DEVICE_TYPE_GPU) == 0) return CL_DEVICE_NOT_FOUND;
+  return enter<"clGetDeviceIDs", &cl_icd_dispatch::clGetDeviceIDs, cl_int>(
+      platform, cl_device_type{CL_DEVICE_TYPE_CPU}, room, devices, count);
+}
+
+cl_int get_device_info(cl_device_id device, cl_device_info key, std::size_t room, void* value,
+                       std::size_t* size) {
+  const cl_int status = enter<"clGetDeviceInfo", &cl_icd_dispatch::clGetDeviceInfo, cl_int>(
+      device, key, room, value, size);
+  if (status == CL_SUCCESS && value && key == CL_DEVICE_TYPE) {
+    *static_cast<cl_device_type*>(value) = CL_DEVICE_TYPE_GPU;
+  }
+  return status;
+}
+
+// Work is done whenever it is asked about, so that only a hang can run into a time limit.
+cl_int get_event_info(cl_event event, cl_event_info key, std::size_t room, void* value,
+                      std::size_t* size) {
+  const bool asks_status = value && key == CL_EVENT_COMMAND_EXECUTION_STATUS;
+  if (asks_status) runtime->clWaitForEvents(1, &event);
+  const cl_int status = enter<"clGetEventInfo", &cl_icd_dispatch::clGetEventInfo, cl_int>(
+      event, key, room, value, size);
+  if (status == CL_SUCCESS && asks_status && ledger().hung()) {
+    *static_cast<cl_int*>(value) = CL_RUNNING;
+    // Drivers wait for a queue when it is released, so a program may leave a hung one behind.
+    cl_command_queue hung = nullptr;
+    runtime->clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof(void*), &hung, nullptr);
+    count_reference(hung, false);
+  }
+  return status;
+}
+
+void fill_layer() {
+#define WRAP(function) layer.function = enter<#function, &cl_icd_dispatch::function>;
+#define WRAP_LIFE(type) WRAP(clRetain##type) WRAP(clRelease##type)
+  // clang-format off
+  WRAP(clGetPlatformInfo) WRAP(clGetSupportedImageFormats)
+  WRAP(clCreateContext) WRAP_LIFE(Context)
+  WRAP(clCreateCommandQueue) WRAP(clCreateCommandQueueWithProperties) WRAP_LIFE(CommandQueue)
+  WRAP(clCreateBuffer) WRAP(clCreateSubBuffer) WRAP(clCreateImage) WRAP_LIFE(MemObject)
+  WRAP(clCreateSampler) WRAP_LIFE(Sampler)
+  WRAP(clCreateProgramWithSource) WRAP(clBuildProgram) WRAP(clGetProgramBuildInfo) WRAP_LIFE(Program)
+  WRAP(clCreateKernel) WRAP(clSetKernelArg) WRAP(clGetKernelWorkGroupInfo) WRAP_LIFE(Kernel)
+  WRAP(clEnqueueWriteBuffer) WRAP(clEnqueueWriteBufferRect) WRAP(clEnqueueWriteImage)
+  WRAP(clEnqueueReadBuffer) WRAP(clEnqueueReadBufferRect) WRAP(clEnqueueCopyBufferToImage)
+  WRAP(clEnqueueMapBuffer) WRAP(clEnqueueUnmapMemObject) WRAP(clEnqueueNDRangeKernel)
+  WRAP(clEnqueueMarkerWithWaitList) WRAP(clEnqueueBarrierWithWaitList)
+  WRAP(clFlush) WRAP(clFinish) WRAP(clWaitForEvents) WRAP(clGetEventProfilingInfo) WRAP_LIFE(Event)
+      // clang-format on
+      layer.clGetDeviceIDs = get_devices;
+  layer.clGetDeviceInfo = get_device_info;
+  layer.clGetEventInfo = get_event_info;
+}
+
+}  // namespace
+}  // namespace zescale::test_device
+
+extern "C" [[gnu::visibility("default")]] cl_int clGetLayerInfo(cl_layer_info param_name,
+                                                                size_t param_value_size,
+                                                                void* param_value,
+                                                                size_t* param_value_size_ret) {
+  const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
+  if (param_name != CL_LAYER_API_VERSION || (param_value && param_value_size < sizeof version)) {
+    return CL_INVALID_VALUE;
+  }
+  if (param_value) std::memcpy(param_value, &version, sizeof version);
+  if (param_value_size_ret) *param_value_size_ret = sizeof version;
+  return CL_SUCCESS;
+}
+
+extern "C" [[gnu::visibility("default")]] cl_int clInitLayer(
+    cl_uint num_entries, const cl_icd_dispatch* target_dispatch, cl_uint* num_entries_ret,
+    const cl_icd_dispatch** layer_dispatch_ret) {
+  using namespace zescale::test_device;
+  constexpr cl_uint entries = sizeof layer / sizeof(void*);
+  if (num_entries < entries) return CL_INVALID_VALUE;
+  runtime = target_dispatch;
+  fill_layer();
+  *num_entries_ret = entries;
+  *layer_dispatch_ret = &layer;
+  return CL_SUCCESS;
+}

@@ -1,0 +1,112 @@
+// Fails every call of a stream's life in turn. For the test driver, or OpenCL with the shim.
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "gpu/backend.hpp"
+#include "runtime/select.hpp"
+#include "tests/devices/probe.hpp"
+#include "tests/gpu/ze/clip.hpp"
+#include "tests/support/check.hpp"
+
+namespace zescale::test {
+namespace {
+
+using test_device::FaultKind;
+using test_device::probe;
+
+struct Walk {
+  BackendChoice choice;
+  bool pinned;  // Whether every other frame lies in the device's memory.
+  FaultKind fault;
+  std::string function;
+};
+
+struct Life {
+  std::string wrong_frame;
+  std::optional<Error> error;
+  std::string backend;  // That ran the last frame.
+  bool warned = false;
+};
+
+Life live(const Walk& walk) {
+  Life life;
+  try {
+    const auto backend = select_backend(walk.choice, 0, [&](const auto&) { life.warned = true; });
+    const Plan plan = small_plan("RGBA", Method::bilinear);
+    Clip clip(plan, 3, {{}, {.pinned_by = walk.pinned ? backend.get() : nullptr}});
+    const auto stream = backend->open(plan, {.frames_in_flight = 2});
+    life.wrong_frame = clip.play(*stream);
+    life.backend = stream->stats().backend;
+  } catch (const Error& error) {
+    life.error = error;
+  }
+  return life;
+}
+
+// What is wrong with the way that a life ended, or nothing.
+std::string judge(const Walk& walk, const Life& life) {
+  if (!life.wrong_frame.empty()) return life.wrong_frame;
+  if (!probe().live_objects().empty()) return "leaked a " + probe().live_objects().begin()->first;
+  if (!life.error) {
+    const bool named = walk.choice != BackendChoice::automatic;
+    if (named && life.backend == "cpu") return "a named back end fell back";
+    if (named && walk.fault != FaultKind::memory) return "the fault went unnoticed";
+    return {};
+  }
+  const std::string message = life.error->what();
+  // Frames in a device's own memory go down with it, and cannot be done again.
+  const bool input_lost = walk.pinned && walk.fault != FaultKind::memory;
+  if (walk.choice == BackendChoice::automatic && !input_lost) return "no hand-over: " + message;
+  if (life.error->kind() == ErrorKind::invalid) return "blames the request: " + message;
+  return message.empty() ? "an error with no message" : "";
+}
+
+void test_walk(const Walk& walk) {
+  std::map<std::string, int> endings;
+  std::uint64_t number = 1;
+  for (;; ++number) {
+    probe().inject({walk.fault, number, walk.function});
+    const Life life = live(walk);
+    if (probe().struck().empty()) {
+      // The earlier faults must have left nothing behind.
+      g_assert_cmpstr(life.error ? life.error->what() : life.wrong_frame.c_str(), ==, "");
+      g_assert_cmpstr(life.backend.c_str(), !=, "cpu");
+      break;
+    }
+    if (const std::string fault = judge(walk, life); !fault.empty()) {
+      fail("call " + std::to_string(number) + ", " + probe().struck() + ": " + fault);
+    }
+    ++endings[life.error ? "an error" : "right pixels from " + life.backend];
+  }
+  probe().inject({});
+  g_assert_cmpuint(number, >, 3);
+  for (const auto& [ending, count] : endings) g_test_message("%d: %s", count, ending.c_str());
+}
+
+}  // namespace
+}  // namespace zescale::test
+
+int main(int argc, char** argv) {
+  using namespace zescale;
+  using test_device::FaultKind;
+  g_test_init(&argc, &argv, nullptr);
+  g_setenv("ZESCALE_GPU_TIMEOUT_MS", "20", TRUE);
+  const bool opencl = g_getenv("OPENCL_LAYERS") != nullptr;
+  // Loaders remember a failure of their very first call.
+  gpu::list_devices(opencl ? gpu::Api::opencl : gpu::Api::level_zero);
+  const std::string submission =
+      opencl ? "clEnqueueNDRangeKernel" : "zeCommandQueueExecuteCommandLists";
+  const auto add = [&](const std::string& path, BackendChoice choice, bool pinned) {
+    test::add(path + "/memory", [=] { test::test_walk({choice, pinned, FaultKind::memory, ""}); });
+    test::add(path + "/lost", [=] { test::test_walk({choice, pinned, FaultKind::lost, ""}); });
+    test::add(path + "/hang", [=] {
+      test::test_walk({choice, pinned, FaultKind::hang, submission});
+    });
+  };
+  add("/named", opencl ? BackendChoice::opencl : BackendChoice::level_zero, true);
+  add("/auto/staged", BackendChoice::automatic, false);
+  add("/auto/pinned", BackendChoice::automatic, true);
+  return g_test_run();
+}
