@@ -77,6 +77,23 @@ void borders(Cases& cases) {
   }
 }
 
+// In full range, a colour with two equal parts often has its chroma exactly between two values.
+void border_ties(Cases& cases) {
+  for (const Matrix matrix : {Matrix::bt601, Matrix::bt709, Matrix::bt2020}) {
+    Plan plan = plan_for("I420", {4, 2}, {4, 6});
+    plan.input.colour = plan.outputs[0].frame.colour = {matrix, Range::full};
+    fit(plan, Fit::contain);
+    cases.attempt(plan, [](Trial& trial) {
+      for (const std::uint32_t colour : {0xffff00, 0x00ffff, 0xc7c76c, 0x6cc7c7, 0x010100, 0x000101,
+                                         0x1010f1, 0xf11010, 0x808001, 0x018080}) {
+        Item item = trial.any_item();
+        item.border_color = colour;
+        trial.scale(trial.source(), item);
+      }
+    });
+  }
+}
+
 }  // namespace
 
 void add_format_tests(const Suite& suite) {
@@ -87,6 +104,7 @@ void add_format_tests(const Suite& suite) {
   suite.add("/formats/real-sizes", real_sizes);
   suite.add("/formats/stand-ins", stand_ins);
   suite.add("/formats/borders", borders);
+  suite.add("/formats/border-ties", border_ties);
 }
 
 }  // namespace zescale::conformance
