@@ -23,6 +23,8 @@ class HostBlock : public std::enable_shared_from_this<HostBlock> {
   [[nodiscard]] virtual std::size_t size() const = 0;
 };
 
+class DmaBuf;
+
 // A back end touches only Format::row_bytes() of each row. Neither `data` nor `stride` need be
 // aligned, and `stride` may be negative.
 template <typename Byte>
@@ -30,6 +32,9 @@ struct BasicPlane {
   Byte* data = nullptr;  // The frame's top row.
   std::ptrdiff_t stride = 0;
   const HostBlock* block = nullptr;  // Where the plane lies, if in any back end's block.
+  // The DMA-BUF that `data` maps, if any. A back end may read that, and leave `data` untouched.
+  const DmaBuf* dma_buf = nullptr;
+  std::size_t dma_buf_offset = 0;  // Of the top row, from the start of the descriptor.
 
   [[nodiscard]] Byte* row(int y) const { return data + y * stride; }
 };
