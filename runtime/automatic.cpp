@@ -92,11 +92,11 @@ class AutomaticBackend final : public Backend,
       if (failure) leave(gpu, *failure, "the next back end");
       if (!stream) continue;
       use(std::move(backend));
-      return with_hand_over(std::move(stream),
-                            [self = shared_from_this(), &gpu, plan, options](const Error& cause) {
-                              self->leave(gpu, cause, "the CPU");
-                              return self->open_on_cpu(plan, options);
-                            });
+      return guard(with_hand_over(
+          std::move(stream), [self = shared_from_this(), &gpu, plan, options](const Error& cause) {
+            self->leave(gpu, cause, "the CPU");
+            return self->open_on_cpu(plan, options);
+          }));
     }
     return open_on_cpu(plan, options);
   }
@@ -116,7 +116,12 @@ class AutomaticBackend final : public Backend,
   std::unique_ptr<Stream> open_on_cpu(const Plan& plan, const StreamOptions& options) {
     const auto backend = cpu::open_backend();
     use(backend);
-    return backend->open(plan, options);
+    return guard(backend->open(plan, options));
+  }
+
+  std::unique_ptr<Stream> guard(std::unique_ptr<Stream> stream) {
+    const std::lock_guard lock(mutex_);
+    return loss_ ? after_loss(std::move(stream), *loss_) : std::move(stream);
   }
 
   void leave(Candidate& gpu, const Error& cause, const char* successor) {
@@ -127,6 +132,7 @@ class AutomaticBackend final : public Backend,
     message.append(". Going on with ").append(successor).append(".");
     {
       const std::lock_guard lock(mutex_);
+      if (cause.kind() == ErrorKind::device_lost) loss_ = cause.what();
       if (!warnings_.insert(message).second) return;  // Every renegotiation would repeat it.
     }
     if (warn_) warn_(message);
@@ -140,6 +146,7 @@ class AutomaticBackend final : public Backend,
   [[nodiscard]] std::shared_ptr<Backend> in_use() const {
     {
       const std::lock_guard lock(mutex_);
+      if (loss_) return nullptr;  // New blocks could not be told from the lost ones.
       if (in_use_) return in_use_;
     }
     std::shared_ptr<Backend> first;
@@ -158,6 +165,7 @@ class AutomaticBackend final : public Backend,
   mutable std::mutex mutex_;
   std::shared_ptr<Backend> in_use_;
   std::set<std::string> warnings_;
+  std::optional<std::string> loss_;  // How a device was lost, if one was.
 };
 
 }  // namespace

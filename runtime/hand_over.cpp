@@ -17,6 +17,27 @@ bool reads_pinned_memory(const Job& job) {
   });
 }
 
+class AfterLossStream final : public Stream {
+ public:
+  AfterLossStream(std::unique_ptr<Stream> stream, std::string loss)
+      : stream_(std::move(stream)), loss_(std::move(loss)) {}
+
+  [[nodiscard]] int depth() const override { return stream_->depth(); }
+  void submit(const Job& job) override {
+    if (reads_pinned_memory(job)) {
+      throw Error(ErrorKind::device_lost,
+                  loss_ + "; a frame lay in the device's pinned memory, and was lost with it");
+    }
+    stream_->submit(job);
+  }
+  void wait() override { stream_->wait(); }
+  [[nodiscard]] StreamStats stats() const override { return stream_->stats(); }
+
+ private:
+  std::unique_ptr<Stream> stream_;
+  std::string loss_;
+};
+
 // After a failure, submit() only queues, and wait() does the rest. So only the waiting thread
 // replaces `stream_`, and it may read it with no lock.
 class HandOverStream final : public Stream {
@@ -45,13 +66,7 @@ class HandOverStream final : public Stream {
       note(failure);
     }
     if (!handed_over_) hand_over();
-    const Job& job = take_oldest();
-    if (failure_->kind() == ErrorKind::device_lost && reads_pinned_memory(job)) {
-      throw Error(ErrorKind::device_lost,
-                  std::string(failure_->what()) +
-                      "; a frame lay in the device's pinned memory, and was lost with it");
-    }
-    stream_->submit(job);
+    stream_->submit(take_oldest());
     stream_->wait();
   }
 
@@ -114,6 +129,10 @@ class HandOverStream final : public Stream {
 
 std::unique_ptr<Stream> with_hand_over(std::unique_ptr<Stream> stream, OpenSpare open_spare) {
   return std::make_unique<HandOverStream>(std::move(stream), std::move(open_spare));
+}
+
+std::unique_ptr<Stream> after_loss(std::unique_ptr<Stream> stream, const std::string& loss) {
+  return std::make_unique<AfterLossStream>(std::move(stream), loss);
 }
 
 }  // namespace zescale

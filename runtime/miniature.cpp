@@ -54,7 +54,8 @@ Plan miniature(const Plan& plan, const Output& output) {
   result.window =
       plan.window == whole(plan.input.size) ? whole(result.input.size) : small.placement.source;
   result.input_batch = std::min(plan.input_batch, 2);
-  result.outputs = {small};
+  // Kernels that only copy serve plans with one output.
+  result.outputs.assign(std::min<std::size_t>(plan.outputs.size(), 2), small);
   return result;
 }
 

@@ -37,7 +37,8 @@ std::shared_ptr<Backend> select_backend(std::shared_ptr<Machine> machine, Backen
 }
 
 std::shared_ptr<Backend> select_backend(BackendChoice choice, int device, WarningSink warn) {
-  static const auto machine = std::make_shared<Machine>(gpu::list_devices, gpu::open_backend);
+  static const auto machine =
+      std::make_shared<Machine>(gpu::list_devices_briefly, gpu::open_backend);
   return select_backend(machine, choice, device, std::move(warn));
 }
 

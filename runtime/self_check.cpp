@@ -12,18 +12,30 @@
 namespace zescale {
 namespace {
 
+// A GPU's StreamStats::kernels has a colon after each name.
+std::set<std::string> kernel_names(const StreamStats& stats) {
+  std::set<std::string> names;
+  const std::string& text = stats.kernels;
+  for (std::size_t end = text.find(':'); end != std::string::npos; end = text.find(':', end + 1)) {
+    const std::size_t start = text.find_last_of(" \n", end) + 1;
+    names.insert(text.substr(start, end - start));
+  }
+  return names;
+}
+
 // Running out of memory or losing the device says nothing of the kernels, and is thrown.
-std::string find_fault(Backend& device, const Plan& small, KernelLevel kernels) {
+Verdict judge(Backend& device, const Plan& small, KernelLevel level) {
   Trial trial(small);
+  StreamStats stats;
   try {
-    trial.run(device, kernels);
+    stats = trial.run(device, level);
   } catch (const Error& error) {
     if (error.kind() != ErrorKind::unsupported) throw;
-    return error.what();
+    return {error.what(), {}};
   }
   Trial expected(small);
   expected.run(*cpu::open_backend());
-  return trial.difference(expected);
+  return {trial.difference(expected), kernel_names(stats)};
 }
 
 class CheckedBackend final : public Backend {
@@ -36,12 +48,16 @@ class CheckedBackend final : public Backend {
     std::string fault;
     for (const KernelLevel level : kernel_levels) {
       if (level < options.kernels) continue;
-      // A miniature fits in an image where the real frame may not.
-      fault = first_fault(plan, fits_in_images(plan) ? level : KernelLevel::no_images);
-      if (!fault.empty()) continue;
-      StreamOptions proven = options;
-      proven.kernels = level;
-      return device_->open(plan, proven);
+      Verdict all;
+      for (const Output& output : plan.outputs) check(miniature(plan, output), level, all);
+      if (all.fault.empty()) {
+        StreamOptions limited = options;
+        limited.kernels = level;
+        std::unique_ptr<Stream> stream = device_->open(plan, limited);
+        check_others(plan, level, kernel_names(stream->stats()), all);
+        if (all.fault.empty()) return stream;
+      }
+      fault = all.fault;
     }
     throw Error(ErrorKind::unsupported,
                 describe(info_) + " failed its self-check, even with the plainest kernels: " +
@@ -54,17 +70,28 @@ class CheckedBackend final : public Backend {
   }
 
  private:
-  [[nodiscard]] bool fits_in_images(const Plan& plan) const {
-    return info_.max_image_side == 0 ||
-           std::max(plan.window.width, plan.window.height) <= info_.max_image_side;
+  // Adds the verdict on `small` to `all`, unless that has a fault already.
+  void check(const Plan& small, KernelLevel level, Verdict& all) {
+    if (!all.fault.empty()) return;
+    const Verdict& verdict = verdicts_->on(*device_, small, level);
+    all.fault = verdict.fault;
+    all.kernels.insert(verdict.kernels.begin(), verdict.kernels.end());
   }
 
-  std::string first_fault(const Plan& plan, KernelLevel level) {
-    for (const Output& output : plan.outputs) {
-      std::string fault = verdicts_->fault(*device_, miniature(plan, output), level);
-      if (!fault.empty()) return fault;
+  // Size alone can call for kernels that no miniature has used: a frame may not fit in an image, or
+  // a ratio may need more or fewer taps. Other miniatures are run until those are covered too.
+  void check_others(const Plan& plan, KernelLevel level, const std::set<std::string>& used,
+                    Verdict& all) {
+    for (Output output : plan.outputs) {
+      for (const Method method : {output.filter.method, Method::nearest, Method::lanczos}) {
+        for (const KernelLevel other : {level, KernelLevel::no_images}) {
+          if (std::includes(all.kernels.begin(), all.kernels.end(), used.begin(), used.end()))
+            return;
+          output.filter.method = method;
+          check(miniature(plan, output), other, all);
+        }
+      }
     }
-    return {};
   }
 
   std::shared_ptr<Backend> device_;
@@ -74,13 +101,12 @@ class CheckedBackend final : public Backend {
 
 }  // namespace
 
-std::string Verdicts::fault(Backend& device, const Plan& small, KernelLevel kernels) {
+const Verdict& Verdicts::on(Backend& device, const Plan& small, KernelLevel level) {
   const std::lock_guard lock(mutex_);
-  for (const Verdict& verdict : known_) {
-    if (verdict.kernels == kernels && verdict.plan == small) return verdict.fault;
+  for (const Entry& entry : known_) {
+    if (entry.level == level && entry.plan == small) return entry.verdict;
   }
-  known_.push_back({small, kernels, find_fault(device, small, kernels)});
-  return known_.back().fault;
+  return known_.emplace_back(Entry{small, level, judge(device, small, level)}).verdict;
 }
 
 std::string describe(const gpu::DeviceInfo& info) {

@@ -2,10 +2,11 @@
 #pragma once
 
 #include <array>
+#include <deque>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
-#include <vector>
 
 #include "core/backend.hpp"
 #include "gpu/device_info.hpp"
@@ -15,22 +16,27 @@ namespace zescale {
 inline constexpr std::array kernel_levels{KernelLevel::best, KernelLevel::no_block_io,
                                           KernelLevel::no_image_arrays, KernelLevel::no_images};
 
+struct Verdict {
+  std::string fault;  // Empty if the device was right.
+  std::set<std::string> kernels;
+};
+
 // What one device has got right and wrong so far. It outlives the device's back end, so that each
 // kind of kernel is checked once. Safe to use from any thread.
 class Verdicts {
  public:
-  // What is wrong with the device's answer to `small`, or nothing. Only the first call runs it.
-  std::string fault(Backend& device, const Plan& small, KernelLevel kernels);
+  // Only the first call for a miniature and a level runs it.
+  const Verdict& on(Backend& device, const Plan& small, KernelLevel level);
 
  private:
-  struct Verdict {
+  struct Entry {
     Plan plan;
-    KernelLevel kernels;
-    std::string fault;
+    KernelLevel level;
+    Verdict verdict;
   };
 
   std::mutex mutex_;
-  std::vector<Verdict> known_;
+  std::deque<Entry> known_;
 };
 
 // "the opencl device NAME (driver DRIVER)"

@@ -235,6 +235,24 @@ void test_pinned_input() {
   }
 }
 
+void test_lost_while_opening() {
+  for (const bool has_second_gpu : {false, true}) {
+    FakeGpu ze(Api::level_zero);
+    FakeGpu cl(Api::opencl, has_second_gpu);
+    ze.most_columns = 0;
+    const User user(machine_with({&ze, &cl}));
+    const auto block = user.backend->allocate(64);
+    user.expect_on(has_second_gpu ? "opencl" : "cpu");
+    g_assert_null(user.backend->allocate(64).get());
+
+    const Trial trial(usual_plan());
+    Job job = trial.job();
+    job.inputs[0][0].block = block.get();
+    expect_error(ErrorKind::device_lost, "pinned memory",
+                 [&] { user.backend->open(usual_plan(), {})->submit(job); });
+  }
+}
+
 }  // namespace
 }  // namespace zescale::test
 
@@ -252,5 +270,6 @@ int main(int argc, char** argv) {
   add("/hand-over/cannot-hold", test_cannot_hold);
   add("/hand-over/mid-stream", test_hand_over);
   add("/hand-over/pinned-input", test_pinned_input);
+  add("/hand-over/lost-while-opening", test_lost_while_opening);
   return g_test_run();
 }

@@ -5,6 +5,7 @@
 
 #include "cpu/backend.hpp"
 #include "gpu/backend.hpp"
+#include "gpu/kernel_timing.hpp"
 #include "runtime/failure.hpp"
 #include "runtime/self_check.hpp"
 #include "runtime/trial.hpp"
@@ -115,6 +116,14 @@ std::vector<Check> check_cases(Backend& backend, Backend& reference,
   return checks;
 }
 
+Check as_check(const gpu::KernelTiming& timing) {
+  Check check{"kernel alone: " + timing.name, timing.kernels, Check::Result::ok, timing.skipped};
+  check.device_microseconds = timing.microseconds;
+  if (!timing.correct) check.result = Check::Result::mismatch;
+  if (!timing.skipped.empty()) check.result = Check::Result::skipped;
+  return check;
+}
+
 }  // namespace
 
 std::vector<Check> check_gpu(gpu::Api api, int index) {
@@ -122,6 +131,9 @@ std::vector<Check> check_gpu(gpu::Api api, int index) {
   const auto failure = failure_of([&] {
     const auto backend = gpu::open_backend(api, index);
     checks = check_cases(*backend, *cpu::open_backend(), kernel_levels);
+    for (const gpu::KernelTiming& timing : gpu::time_kernels(api, index, source_size, 5)) {
+      checks.push_back(as_check(timing));
+    }
   });
   if (failure) checks.push_back({"the device", {}, Check::Result::error, failure->what()});
   return checks;
