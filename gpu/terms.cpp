@@ -76,7 +76,9 @@ kernels::Term source_term(const Format& format, const Source& source, const Grid
                           const Grid& to, const Mix& mix, bool weighted) {
   Grid fetched = from;
   const bool alpha_first = from.channels[0] == alpha_channel;
-  if (alpha_first) std::ranges::rotate(fetched.channels, fetched.channels.begin() + 1);
+  if (alpha_first) {
+    std::rotate(fetched.channels.begin(), fetched.channels.begin() + 1, fetched.channels.end());
+  }
   kernels::Term term = mixing_term(format, fetched, to, mix, weighted);
   kernels::Reading& reading = term.reading;
   reading.alpha_first = alpha_first;
