@@ -13,7 +13,8 @@ threads_dep = dependency('threads')
 glib_dep = dependency('glib-2.0', include_type: 'system')
 gst_version = '>= 1.22'
 gst_deps = []
-foreach name : ['gstreamer-1.0', 'gstreamer-base-1.0', 'gstreamer-video-1.0']
+have_plugin = get_option('plugin')
+foreach name : have_plugin ? ['gstreamer-1.0', 'gstreamer-base-1.0', 'gstreamer-video-1.0'] : []
   gst_deps += dependency(name, version: gst_version, include_type: 'system')
 endforeach
 
@@ -22,6 +23,13 @@ subdir('cpu')
 subdir('kernels')
 subdir('gpu')
 subdir('runtime')
-subdir('gst')
+if have_plugin
+  subdir('gst')
+  # For a project that has this one as a subproject.
+  meson.override_dependency('gstzescale',
+    declare_dependency(link_with: zescale_plugin, dependencies: gst_deps))
+endif
 subdir('tools')
-subdir('tests')
+if not meson.is_subproject() or get_option('tests').enabled()
+  subdir('tests')
+endif

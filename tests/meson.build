@@ -1,5 +1,7 @@
 subdir('reference')
-subdir('bench')
+if have_plugin
+  subdir('bench')
+endif
 if get_option('tests').disabled()
   subdir_done()
 endif
@@ -8,7 +10,11 @@ subdir('support')
 subdir('devices')
 subdir('core')
 subdir('conformance')
-subdir('gpu')
 subdir('runtime')
+if not have_plugin
+  subdir_done()
+endif
+
+subdir('gpu')
 subdir('gst')
 subdir('tools')

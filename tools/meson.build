@@ -4,7 +4,7 @@ zescale_info = executable('zescale-info',
 
 # The embedding example, which tools/run drives. It uses GStreamer's public interface alone.
 example_deps = gst_deps
-example_buildable = not meson.is_subproject()
+example_buildable = have_plugin and not meson.is_subproject()
 foreach name : ['gstreamer-app-1.0', 'libjpeg', 'libpng', 'libwebp', 'libwebpmux']
   found = dependency(name, required: false, include_type: 'system')
   example_deps += found

@@ -15,4 +15,6 @@ conformance = executable('conformance',
 test('conformance-cpu', conformance, args: ['--instruction-set', 'each'],
   protocol: 'tap', suite: 'conformance', timeout: 600)
 
-subdir('self_check')
+if have_plugin
+  subdir('self_check')
+endif

@@ -47,13 +47,13 @@ step() {
 }
 
 # run_tests FOLDER [MESON-TEST-OPTION...]
-# Runs tests that are built, and records each of their cases.
+# Builds what these tests need, runs them, and records each of their cases.
 run_tests() {
   local folder=$1 status=0 cases
   local log=$folder/meson-logs/testlog.json
   shift
   rm -f "$log"
-  env -u ZESCALE_RESULTS meson test -C "$folder" --no-rebuild --print-errorlogs "$@" || status=$?
+  env -u ZESCALE_RESULTS meson test -C "$folder" --print-errorlogs "$@" || status=$?
   cases=$(python3 "$(dirname -- "${BASH_SOURCE[0]}")/tally.py" "$log") || cases=
   if [[ -z $cases ]]; then
     record failed "no test ran in $folder $*"
