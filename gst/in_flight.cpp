@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "gst/errors.hpp"
+#include "runtime/after_loss.hpp"
 
 namespace zescale::gst {
 namespace {
@@ -58,7 +59,7 @@ GstFlowReturn InFlight::run(Stream& stream, std::unique_ptr<Work> work) {
 GstFlowReturn InFlight::run_now(Stream& stream, std::unique_ptr<Work> work) {
   try {
     stream.submit(work->job);
-    stream.wait();
+    if (!await_output(stream)) return GST_FLOW_OK;
   } catch (...) {
     abandon(std::move(work));
     throw;
@@ -73,13 +74,30 @@ void InFlight::abandon(std::unique_ptr<Work> work) {
   work_left_.notify_all();
 }
 
-bool InFlight::wait_for_oldest() {
-  const bool done = guarded(element_, false, [this] {
-    stream_->wait();
+// False if the oldest job's input went down with a device. The stream goes on without it.
+bool InFlight::await_output(Stream& stream) {
+  try {
+    stream.wait();
     return true;
+  } catch (const InputLost& loss) {
+    post_warning(element_, loss.what());
+  }
+  // Upstream then asks for a new pool, and gets one in ordinary memory.
+  gst_element_foreach_sink_pad(
+      element_,
+      [](GstElement*, GstPad* pad, gpointer) {
+        return gst_pad_push_event(pad, gst_event_new_reconfigure());
+      },
+      nullptr);
+  return false;
+}
+
+InFlight::Ending InFlight::wait_for_oldest() {
+  const Ending ending = guarded(element_, Ending::failed, [this] {
+    return await_output(*stream_) ? Ending::done : Ending::dropped;
   });
-  if (!done) abandon(nullptr);
-  return done;
+  if (ending == Ending::failed) abandon(nullptr);
+  return ending;
 }
 
 void InFlight::deliver_next() {
@@ -93,13 +111,13 @@ void InFlight::deliver_next() {
   }
   task_busy_ = true;
   lock.unlock();
-  const bool done = wait_for_oldest();
+  const Ending ending = wait_for_oldest();
 
   lock.lock();
-  if (done) {
+  if (ending != Ending::failed) {
     std::unique_ptr<Work> work = std::move(queue_.front());
     queue_.pop_front();
-    const bool wanted = !flushing_ && !stops_stream(flow_);
+    const bool wanted = ending == Ending::done && !flushing_ && !stops_stream(flow_);
     lock.unlock();
     work_left_.notify_all();
     const GstFlowReturn flow =
@@ -125,7 +143,7 @@ void InFlight::drain() {
 // While flushing. The task may have paused before the last job came, so this finishes for it.
 void InFlight::drop_work() {
   if (std::exchange(task_started_, false)) gst_pad_stop_task(task_pad_.get());
-  while (!failed() && !queue_.empty() && wait_for_oldest()) queue_.pop_front();
+  while (!failed() && !queue_.empty() && wait_for_oldest() != Ending::failed) queue_.pop_front();
 }
 
 GstFlowReturn InFlight::take_flow() {

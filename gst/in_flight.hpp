@@ -58,9 +58,12 @@ class InFlight {
   void reset_peak();
 
  private:
+  enum class Ending { done, dropped, failed };
+
   GstFlowReturn run_now(Stream& stream, std::unique_ptr<Work> work);
   void abandon(std::unique_ptr<Work> work);
-  bool wait_for_oldest();
+  bool await_output(Stream& stream);
+  Ending wait_for_oldest();
   void deliver_next();
   void drop_work();
   [[nodiscard]] bool has_work() const { return !queue_.empty() && !failed_; }

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "cpu/backend.hpp"
+#include "runtime/after_loss.hpp"
 #include "runtime/failure.hpp"
 #include "runtime/hand_over.hpp"
 

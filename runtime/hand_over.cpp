@@ -1,6 +1,5 @@
 #include "runtime/hand_over.hpp"
 
-#include <algorithm>
 #include <mutex>
 #include <utility>
 #include <vector>
@@ -9,34 +8,6 @@
 
 namespace zescale {
 namespace {
-
-bool reads_pinned_memory(const Job& job) {
-  return std::any_of(job.inputs.begin(), job.inputs.end(), [](const SourceFrame& frame) {
-    return std::any_of(frame.begin(), frame.end(),
-                       [](const SourcePlane& plane) { return plane.block != nullptr; });
-  });
-}
-
-class AfterLossStream final : public Stream {
- public:
-  AfterLossStream(std::unique_ptr<Stream> stream, std::string loss)
-      : stream_(std::move(stream)), loss_(std::move(loss)) {}
-
-  [[nodiscard]] int depth() const override { return stream_->depth(); }
-  void submit(const Job& job) override {
-    if (reads_pinned_memory(job)) {
-      throw Error(ErrorKind::device_lost,
-                  loss_ + "; a frame lay in the device's pinned memory, and was lost with it");
-    }
-    stream_->submit(job);
-  }
-  void wait() override { stream_->wait(); }
-  [[nodiscard]] StreamStats stats() const override { return stream_->stats(); }
-
- private:
-  std::unique_ptr<Stream> stream_;
-  std::string loss_;
-};
 
 // After a failure, submit() only queues, and wait() does the rest. So only the waiting thread
 // replaces `stream_`, and it may read it with no lock.
@@ -129,10 +100,6 @@ class HandOverStream final : public Stream {
 
 std::unique_ptr<Stream> with_hand_over(std::unique_ptr<Stream> stream, OpenSpare open_spare) {
   return std::make_unique<HandOverStream>(std::move(stream), std::move(open_spare));
-}
-
-std::unique_ptr<Stream> after_loss(std::unique_ptr<Stream> stream, const std::string& loss) {
-  return std::make_unique<AfterLossStream>(std::move(stream), loss);
 }
 
 }  // namespace zescale

@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <memory>
-#include <string>
 
 #include "core/backend.hpp"
 #include "core/error.hpp"
@@ -14,9 +13,5 @@ using OpenSpare = std::function<std::unique_ptr<Stream>(const Error& cause)>;
 
 // Runs jobs on `stream` until it fails, and then on a spare, starting again with those in flight.
 std::unique_ptr<Stream> with_hand_over(std::unique_ptr<Stream> stream, OpenSpare open_spare);
-
-// What a lost device's pinned memory held is lost with it. This is `stream`, but for a job with an
-// input in pinned memory it throws Error(device_lost), with the text `loss`.
-std::unique_ptr<Stream> after_loss(std::unique_ptr<Stream> stream, const std::string& loss);
 
 }  // namespace zescale

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "cpu/backend.hpp"
+#include "runtime/after_loss.hpp"
 #include "runtime/trial.hpp"
 #include "tests/runtime/fake_gpu.hpp"
 #include "tests/support/check.hpp"
@@ -213,6 +214,15 @@ void test_hand_over() {
   }
 }
 
+bool drops_oldest(Stream& stream) {
+  try {
+    stream.wait();
+    return false;
+  } catch (const InputLost&) {
+    return true;
+  }
+}
+
 void test_pinned_input() {
   for (const ErrorKind kind : {ErrorKind::device_lost, ErrorKind::out_of_memory}) {
     FakeGpu ze(Api::level_zero);
@@ -226,7 +236,10 @@ void test_pinned_input() {
     const auto stream = user.backend->open(usual_plan(), {});
     stream->submit(job);
     if (kind == ErrorKind::device_lost) {
-      expect_error(kind, "pinned memory", [&] { stream->wait(); });
+      stream->submit(trial.job());
+      g_assert_true(drops_oldest(*stream));
+      g_assert_false(drops_oldest(*stream));
+      expect_right(trial, usual_plan());
       g_assert_null(user.backend->allocate(64).get());
     } else {
       stream->wait();
@@ -248,8 +261,12 @@ void test_lost_while_opening() {
     const Trial trial(usual_plan());
     Job job = trial.job();
     job.inputs[0][0].block = block.get();
-    expect_error(ErrorKind::device_lost, "pinned memory",
-                 [&] { user.backend->open(usual_plan(), {})->submit(job); });
+    const auto stream = user.backend->open(usual_plan(), {});
+    for (int i = 0; i < most_lost_inputs; ++i) {
+      stream->submit(job);
+      g_assert_true(drops_oldest(*stream));
+    }
+    expect_error(ErrorKind::device_lost, "keeps sending", [&] { stream->submit(job); });
   }
 }
 
