@@ -14,6 +14,11 @@ namespace {
 
 constexpr std::array hdr_fields{"mastering-display-info", "content-light-level"};
 
+Owned<GstCaps> filtered(Owned<GstCaps> caps, GstCaps* filter) {
+  if (filter == nullptr) return caps;
+  return Owned<GstCaps>(gst_caps_intersect_full(filter, caps.get(), GST_CAPS_INTERSECT_FIRST));
+}
+
 GstStructure* opened(const GstStructure* fields) {
   GstStructure* open = gst_structure_copy(fields);
   gst_structure_set(open, "width", GST_TYPE_INT_RANGE, 1, G_MAXINT, "height", GST_TYPE_INT_RANGE, 1,
@@ -117,6 +122,24 @@ Owned<GstCaps> video_template_caps() {
       gst_caps_from_string(GST_VIDEO_CAPS_MAKE(GST_VIDEO_FORMATS_ALL) "; video/x-raw(ANY)"));
 }
 
+Owned<GstCaps> readable_video_caps(bool whole_frames) {
+  std::string text = GST_VIDEO_CAPS_MAKE(GST_VIDEO_FORMATS_ALL);
+  if (!whole_frames) {
+    for (const char* feature :
+         {GST_CAPS_FEATURE_FORMAT_INTERLACED, GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY
+          ", " GST_CAPS_FEATURE_META_GST_VIDEO_OVERLAY_COMPOSITION}) {
+      text += std::string("; video/x-raw(") + feature + ")";
+    }
+  }
+  return Owned<GstCaps>(gst_caps_from_string(text.c_str()));
+}
+
+void answer_caps_query(GstQuery* query, const Owned<GstCaps>& caps) {
+  GstCaps* filter = nullptr;
+  gst_query_parse_caps(query, &filter);
+  gst_query_set_caps_result(query, filtered(share(caps.get()), filter).get());
+}
+
 Owned<GstCaps> transform_video_caps(GstCaps* caps, GstCaps* filter) {
   if (gst_caps_is_any(caps) != FALSE)
     return transform_video_caps(video_template_caps().get(), filter);
@@ -134,9 +157,7 @@ Owned<GstCaps> transform_video_caps(GstCaps* caps, GstCaps* filter) {
         result, is_mappable(features) ? opened(fields) : gst_structure_copy(fields),
         gst_caps_features_copy(features));
   }
-  Owned<GstCaps> all(result);
-  if (filter == nullptr) return all;
-  return Owned<GstCaps>(gst_caps_intersect_full(filter, all.get(), GST_CAPS_INTERSECT_FIRST));
+  return filtered(Owned<GstCaps>(result), filter);
 }
 
 Owned<GstCaps> usable_with(Owned<GstCaps> caps, const Settings& settings) {

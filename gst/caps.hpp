@@ -10,6 +10,13 @@ namespace zescale::gst {
 // refused later, where the error can say what the limit is.
 Owned<GstCaps> video_template_caps();
 
+// The frames that can be read, for elements that pass no others through. `whole_frames` leaves out
+// alternate fields, and overlays that are still to be drawn.
+Owned<GstCaps> readable_video_caps(bool whole_frames);
+
+// Answers a caps query with those of `caps` that its filter allows.
+void answer_caps_query(GstQuery* query, const Owned<GstCaps>& caps);
+
 // What `caps` on one side allow on the other, in either direction. Properties play no part here:
 // negotiate_output() applies them, and can name a contradiction. `filter` may be null.
 Owned<GstCaps> transform_video_caps(GstCaps* caps, GstCaps* filter);

@@ -149,16 +149,17 @@ void Engine::stop() {
   backend_.reset();
 }
 
-// No frame waits for a later one, so the least latency stays; but like a queue, the frames in
-// flight let a live source run that much further ahead.
-void Engine::add_latency(GstQuery* query, GstClockTime frame_duration) const {
+// No job waits for a later one, so jobs in flight leave the least latency as it is; but like a
+// queue, they let a live source run that much further ahead.
+void Engine::add_latency(GstQuery* query, GstClockTime frame_duration, int waiting) const {
   gboolean live = FALSE;
   GstClockTime least = 0;
   GstClockTime most = 0;
   gst_query_parse_latency(query, &live, &least, &most);
-  const int frames = depth();
-  if (frames == 1 || !GST_CLOCK_TIME_IS_VALID(most)) return;
-  gst_query_set_latency(query, live, least, most + frame_duration * frames);
+  const int jobs = depth();
+  const int queued = jobs == 1 ? 0 : jobs * (waiting + 1);
+  if (GST_CLOCK_TIME_IS_VALID(most)) most += frame_duration * (waiting + queued);
+  gst_query_set_latency(query, live, least + frame_duration * waiting, most);
 }
 
 Owned<GstStructure> Engine::stats(bool with_uploads) const {

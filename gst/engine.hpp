@@ -45,13 +45,14 @@ class Engine {
   // Once streaming has stopped. Releases everything but the statistics.
   void stop();
 
-  // Any thread. To be added to an answered latency query.
-  void add_latency(GstQuery* query, GstClockTime frame_duration) const;
+  // Any thread. To be added to an answered latency query. `waiting` is how many frames the first
+  // of an output waits for.
+  void add_latency(GstQuery* query, GstClockTime frame_duration, int waiting) const;
 
   // Any thread.
   void count_frame() { ++frames_; }
   [[nodiscard]] std::uint64_t frames() const { return frames_; }
-  [[nodiscard]] Owned<GstStructure> stats(bool with_uploads = false) const;
+  [[nodiscard]] Owned<GstStructure> stats(bool with_uploads) const;
   void reset_stats();
 
  private:

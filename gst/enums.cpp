@@ -72,4 +72,42 @@ GType enum_type(BackendChoice /*tag*/) {
   return type;
 }
 
+GType enum_type(TensorLayout /*tag*/) {
+  static const GType type = register_enum(
+      "GstZeTensorLayout", {
+                               enum_value(TensorLayout::nchw, "nchw", "One plane for each channel"),
+                               enum_value(TensorLayout::nhwc, "nhwc", "Channels interleaved"),
+                           });
+  return type;
+}
+
+GType enum_type(TensorType /*tag*/) {
+  static const GType type = register_enum(
+      "GstZeTensorType", {
+                             enum_value(TensorType::float32, "float32", "32-bit floats"),
+                             enum_value(TensorType::float16, "float16", "16-bit floats"),
+                             enum_value(TensorType::uint8, "uint8", "Bytes, not normalized"),
+                         });
+  return type;
+}
+
+GType enum_type(TensorChannels /*tag*/) {
+  static const GType type = register_enum(
+      "GstZeTensorChannels", {
+                                 enum_value(TensorChannels::rgb, "rgb", "Red, green, blue"),
+                                 enum_value(TensorChannels::bgr, "bgr", "Blue, green, red"),
+                             });
+  return type;
+}
+
+GType enum_type(TensorSource /*tag*/) {
+  static const GType type = register_enum(
+      "GstZeTensorSource",
+      {
+          enum_value(TensorSource::frames, "frames", "Each frame"),
+          enum_value(TensorSource::regions, "regions", "Each region of interest on a frame"),
+      });
+  return type;
+}
+
 }  // namespace zescale::gst

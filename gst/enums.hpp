@@ -10,6 +10,10 @@ GType enum_type(Fit);
 GType enum_type(PostFilter);
 GType enum_type(Dither);
 GType enum_type(BackendChoice);
+GType enum_type(TensorLayout);
+GType enum_type(TensorType);
+GType enum_type(TensorChannels);
+GType enum_type(TensorSource);
 inline GType enum_type(GstVideoOrientationMethod) { return GST_TYPE_VIDEO_ORIENTATION_METHOD; }
 
 template <typename Enum>

@@ -61,6 +61,10 @@ Owned<GstEvent> OrientationTags::correction(bool following) {
   return copy_of_tag_event(last_.get(), following);
 }
 
+Owned<GstEvent> OrientationTags::as_forwarded(GstEvent* event) const {
+  return OrientationTags().filter(share(event), last_was_reset_);
+}
+
 Settings OrientationTags::resolve(Settings settings) const {
   if (settings.direction == GST_VIDEO_ORIENTATION_AUTO) {
     settings.direction = stream_.value_or(global_.value_or(GST_VIDEO_ORIENTATION_IDENTITY));

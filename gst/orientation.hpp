@@ -22,6 +22,8 @@ class OrientationTags {
   Owned<GstEvent> filter(Owned<GstEvent> event, bool following);
   // Null, or a tag event to push because the last was forwarded under the other `following`.
   Owned<GstEvent> correction(bool following);
+  // What filter() would forward now of an event that it has seen, for a pad that joins late.
+  [[nodiscard]] Owned<GstEvent> as_forwarded(GstEvent* event) const;
   // Replaces `auto` by what the tags say.
   [[nodiscard]] Settings resolve(Settings settings) const;
 

@@ -1,5 +1,6 @@
 // Registers types only: no driver is loaded until an element has work to do.
 
+#include "gst/batch.hpp"
 #include "gst/elements.hpp"
 #include "gst/handles.hpp"
 #include "gst/scale_meta.hpp"
@@ -12,7 +13,10 @@ gboolean init_plugin(GstPlugin* plugin) {
   using namespace zescale::gst;
   GST_DEBUG_CATEGORY_INIT(zescale_debug, "zescale", 0, "zescale video scaler");
   register_scale_meta();
-  return gst_element_register(plugin, "zescale", GST_RANK_NONE, scale_element_type());
+  register_tensor_meta();
+  return gst_element_register(plugin, "zescale", GST_RANK_NONE, scale_element_type()) &
+         gst_element_register(plugin, "zeladder", GST_RANK_NONE, ladder_element_type()) &
+         gst_element_register(plugin, "zetensor", GST_RANK_NONE, tensor_element_type());
 }
 
 }  // namespace

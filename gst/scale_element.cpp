@@ -26,22 +26,6 @@ Result with_scaler(gpointer element, Result failure, const Body& body) {
   return guarded(GST_ELEMENT_CAST(element), failure, [&] { return body(scaler_of(element)); });
 }
 
-void set_property(GObject* object, guint id, const GValue* value, GParamSpec* spec) {
-  if (!scaler_of(object).properties().set(object, id, value)) {
-    G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
-  }
-}
-
-void get_property(GObject* object, guint id, GValue* value, GParamSpec* spec) {
-  if (id == stats_property_id) {
-    g_value_take_boxed(value, with_scaler<GstStructure*>(object, nullptr, [](Scaler& scaler) {
-                         return scaler.engine().stats().release();
-                       }));
-  } else if (!scaler_of(object).properties().get(id, value)) {
-    G_OBJECT_WARN_INVALID_PROPERTY_ID(object, id, spec);
-  }
-}
-
 void finalize(GObject* object) {
   delete &scaler_of(object);
   G_OBJECT_CLASS(parent_class)->finalize(object);
@@ -79,7 +63,7 @@ GstCaps* transform_caps(GstBaseTransform* transform, GstPadDirection direction, 
                         GstCaps* filter) {
   Owned<GstCaps> result = transform_video_caps(caps, filter);
   if (direction == GST_PAD_SINK) return result.release();
-  return usable_with(std::move(result), scaler_of(transform).properties().snapshot()).release();
+  return usable_with(std::move(result), scaler_of(transform).properties()).release();
 }
 
 // Unlike set_caps, this is called even when the caps come out the same, so all is set up here.
@@ -154,30 +138,22 @@ GstFlowReturn generate_output(GstBaseTransform* transform, GstBuffer** output) {
                      [&](Scaler& scaler) { return scaler.process(std::move(buffer)); });
 }
 
-void describe_element(GstElementClass* element_class) {
-  gst_element_class_set_static_metadata(
-      element_class, "Video scaler and converter", "Filter/Converter/Video/Scaler/Colorspace",
-      "Scales, crops, turns and converts video with Level Zero, OpenCL or the CPU",
-      "The zescale authors");
-  const Owned<GstCaps> caps = video_template_caps();
-  gst_element_class_add_pad_template(
-      element_class, gst_pad_template_new("sink", GST_PAD_SINK, GST_PAD_ALWAYS, caps.get()));
-  gst_element_class_add_pad_template(
-      element_class, gst_pad_template_new("src", GST_PAD_SRC, GST_PAD_ALWAYS, caps.get()));
-}
-
 void init_class(gpointer type_class, gpointer /*data*/) {
   parent_class = GST_BASE_TRANSFORM_CLASS(g_type_class_peek_parent(type_class));
 
   GObjectClass* object_class = G_OBJECT_CLASS(type_class);
-  object_class->set_property = set_property;
-  object_class->get_property = get_property;
   object_class->finalize = finalize;
-  install_properties(object_class, {PropertyGroup::rendition, PropertyGroup::geometry,
-                                    PropertyGroup::filter, PropertyGroup::backend});
+  install_properties(object_class,
+                     {PropertyGroup::rendition, PropertyGroup::alias, PropertyGroup::geometry,
+                      PropertyGroup::filter, PropertyGroup::backend});
 
-  describe_element(GST_ELEMENT_CLASS(type_class));
-  GST_ELEMENT_CLASS(type_class)->post_message = post_message;
+  GstElementClass* element_class = GST_ELEMENT_CLASS(type_class);
+  gst_element_class_set_static_metadata(
+      element_class, "Video scaler and converter", "Filter/Converter/Video/Scaler/Colorspace",
+      "Scales, crops, turns and converts video with Level Zero, OpenCL or the CPU", authors);
+  add_template(element_class, "sink", GST_PAD_SINK, video_template_caps());
+  add_template(element_class, "src", GST_PAD_SRC, video_template_caps());
+  element_class->post_message = post_message;
 
   GstBaseTransformClass* transform_class = GST_BASE_TRANSFORM_CLASS(type_class);
   transform_class->start = start;
@@ -211,8 +187,7 @@ GType scale_element_type() {
     const GType made = g_type_register_static_simple(
         GST_TYPE_BASE_TRANSFORM, "GstZeScale", sizeof(GstBaseTransformClass), init_class,
         sizeof(ScaleElement), init_instance, GTypeFlags{});
-    const GInterfaceInfo no_methods{};
-    g_type_add_interface_static(made, GST_TYPE_VIDEO_DIRECTION, &no_methods);
+    implement_video_direction(made);
     return made;
   }();
   return type;

@@ -3,14 +3,8 @@
 
 #include <gst/base/gstbasetransform.h>
 
-#include <atomic>
-#include <mutex>
-#include <optional>
-
-#include "gst/caps.hpp"
-#include "gst/engine.hpp"
-#include "gst/orientation.hpp"
-#include "gst/pools.hpp"
+#include "gst/intake.hpp"
+#include "gst/outlet.hpp"
 
 namespace zescale::gst {
 
@@ -21,11 +15,13 @@ class Scaler {
   explicit Scaler(GstBaseTransform* transform);
 
   // Any thread.
-  SettingsStore& properties() { return properties_; }
-  Engine& engine() { return engine_; }
+  [[nodiscard]] Settings properties() const { return intake_.properties(); }
+  Engine& engine() { return intake_.engine(); }
   void set_active(bool active);  // Of the source pad.
-  Owned<GstEvent> filter_upstream_event(Owned<GstEvent> event);
-  void add_latency(GstQuery* query) const { engine_.add_latency(query, frame_duration_); }
+  Owned<GstEvent> filter_upstream_event(Owned<GstEvent> event) {
+    return outlet_.filter_upstream_event(std::move(event));
+  }
+  void add_latency(GstQuery* query) const { intake_.add_latency(query); }
 
   void stop();
   Owned<GstEvent> filter_downstream_event(Owned<GstEvent> event);
@@ -42,37 +38,14 @@ class Scaler {
   GstFlowReturn process(Owned<GstBuffer> buffer);
 
  private:
-  struct Agreement {
-    Owned<GstCaps> input_caps;
-    Owned<GstCaps> offered;
-    VideoFormat input;
-    Negotiated output;
-  };
-
-  bool keeps_agreement(const Settings& settings);
-  void prepare(const VideoFormat& input, const Source& source, const Framing& framing, bool moving);
-  void publish(const Mapping& mapping);
+  void prepare(const Source& source, const Framing& framing, bool moving);
   GstFlowReturn pass_on(Owned<GstBuffer> buffer);
-  GstFlowReturn scale(Owned<GstBuffer> buffer, const Source& source, const Framing& framing,
-                      const Agreement& agreed);
 
   GstBaseTransform* transform_;
-  SettingsStore properties_;
-  Settings settings_;  // Those in force, with `auto` direction resolved.
-  OrientationTags tags_;
-  std::optional<Agreement> agreement_;
-  CropMotion motion_;
   bool discont_ = false;
   bool upstream_may_pad_ = false;  // We told it so, whatever downstream understands.
-  std::atomic<GstClockTime> frame_duration_ = 0;
-
-  OutputPool pool_;
-  BytePool input_staging_;
-  BytePool output_staging_;
-  Engine engine_;
-
-  std::mutex mapping_mutex_;
-  std::optional<Mapping> mapping_;  // The latest, for navigation events.
+  Outlet outlet_;
+  Intake intake_;
 };
 
 }  // namespace zescale::gst

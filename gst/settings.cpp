@@ -6,7 +6,7 @@
 #include <type_traits>
 
 #include "gst/enums.hpp"
-#include "gst/handles.hpp"
+#include "gst/errors.hpp"
 
 namespace zescale::gst {
 namespace {
@@ -37,8 +37,10 @@ struct Property {
 };
 
 template <typename T>
-GParamSpec* describe_as(const Property& p, T initial, GParamFlags flags) {
-  if constexpr (std::is_enum_v<T>) {
+GParamSpec* describe_as(const Property& p, const T& initial, GParamFlags flags) {
+  if constexpr (std::is_same_v<T, std::string>) {
+    return g_param_spec_string(p.name, p.nick, p.blurb, initial.c_str(), flags);
+  } else if constexpr (std::is_enum_v<T>) {
     return g_param_spec_enum(p.name, p.nick, p.blurb, enum_type(initial), static_cast<int>(initial),
                              flags);
   } else if constexpr (std::is_same_v<T, bool>) {
@@ -54,7 +56,9 @@ GParamSpec* describe_as(const Property& p, T initial, GParamFlags flags) {
 template <auto member>
 void set_member(Settings& settings, const GValue* value) {
   using T = std::remove_reference_t<decltype(settings.*member)>;
-  if constexpr (std::is_enum_v<T>) {
+  if constexpr (std::is_same_v<T, std::string>) {
+    settings.*member = take_string(g_value_dup_string(value));
+  } else if constexpr (std::is_enum_v<T>) {
     settings.*member = static_cast<T>(g_value_get_enum(value));
   } else if constexpr (std::is_same_v<T, bool>) {
     settings.*member = g_value_get_boolean(value) != FALSE;
@@ -68,7 +72,9 @@ void set_member(Settings& settings, const GValue* value) {
 template <auto member>
 void get_member(const Settings& settings, GValue* value) {
   using T = std::remove_cvref_t<decltype(settings.*member)>;
-  if constexpr (std::is_enum_v<T>) {
+  if constexpr (std::is_same_v<T, std::string>) {
+    g_value_set_string(value, (settings.*member).c_str());
+  } else if constexpr (std::is_enum_v<T>) {
     g_value_set_enum(value, static_cast<int>(settings.*member));
   } else if constexpr (std::is_same_v<T, bool>) {
     g_value_set_boolean(value, settings.*member);
@@ -111,7 +117,7 @@ constexpr auto properties = std::to_array<Property>({
      "What to do when the picture and the output differ in shape"},
     {rendition, field<&Settings::border_color>, "border-color", "Border color",
      "Color of the borders, as 0xAARRGGBB", controllable, G_MAXUINT32},
-    {geometry, add_borders, "add-borders", "Add borders",
+    {alias, add_borders, "add-borders", "Add borders",
      "Another name for fit: true is contain, false is stretch"},
     {geometry, field<&Settings::crop_left>, "crop-left", "Crop left",
      "Source pixels to drop at the left", controllable},
@@ -141,11 +147,28 @@ constexpr auto properties = std::to_array<Property>({
      "Most CPU threads to use for scaling and staging (0 = automatic)", playing, G_MAXINT},
     {backend, field<&Settings::frames_in_flight>, "frames-in-flight", "Frames in flight",
      "Frames on the GPU at once (0 = automatic, 1 = synchronous)", playing, max_frames_in_flight},
+    {ladder, field<&Settings::allow_not_linked>, "allow-not-linked", "Allow not linked",
+     "Keep the stream going while no source pad is linked"},
+    {tensor, field<&Settings::layout>, "layout", "Layout", "Order of the tensor's dimensions"},
+    {tensor, field<&Settings::type>, "type", "Type", "Type of the tensor's values"},
+    {tensor, field<&Settings::channels>, "channels", "Channels", "Order of the color channels"},
+    {tensor, field<&Settings::mean>, "mean", "Mean",
+     "Three numbers, in the order of channels, to subtract from values that run from 0 to 1"},
+    {tensor, field<&Settings::deviation>, "std", "Standard deviation",
+     "Three numbers, in the order of channels, to divide by after subtracting the mean"},
+    {tensor, field<&Settings::batch_size>, "batch-size", "Batch size", "Items in each tensor",
+     playing, max_batch, 1},
+    {tensor, field<&Settings::source>, "source", "Source", "What becomes an item of the batch"},
 });
-static_assert(properties.size() < stats_property_id);
+constexpr guint stats_property_id = properties.size() + 1;
 
-const Property* find_property(guint id) {
-  return id >= 1 && id <= properties.size() ? &properties[id - 1] : nullptr;
+const Property& property_at(guint id) { return properties.at(id - 1); }
+
+// A tensor's size follows nothing.
+const char* tensor_blurb(const Property& property) {
+  const std::string_view name = property.name;
+  if (name == "width") return "Width of each item (required)";
+  return name == "height" ? "Height of each item (required)" : property.blurb;
 }
 
 // `fit` and `add-borders` are one setting, so a change to either is a change to both.
@@ -161,9 +184,12 @@ GQuark store_quark() {
   return quark;
 }
 
+SettingsStore* store_of(GObject* owner) {
+  return static_cast<SettingsStore*>(g_object_get_qdata(owner, store_quark()));
+}
+
 void commit_and_notify(GObject* owner, guint count, GParamSpec** specs) {
-  auto* store = static_cast<SettingsStore*>(g_object_get_qdata(owner, store_quark()));
-  if (store != nullptr) store->commit();
+  if (SettingsStore* store = store_of(owner)) store->commit();
   G_OBJECT_CLASS(g_type_class_peek(GST_TYPE_OBJECT))
       ->dispatch_properties_changed(owner, count, specs);
 }
@@ -172,12 +198,19 @@ void commit_and_notify(GObject* owner, guint count, GParamSpec** specs) {
 
 void install_properties(GObjectClass* object_class, std::initializer_list<PropertyGroup> groups) {
   object_class->dispatch_properties_changed = commit_and_notify;
+  object_class->set_property = [](GObject* owner, guint id, const GValue* value, GParamSpec*) {
+    store_of(owner)->set(id, value);
+  };
+  object_class->get_property = [](GObject* owner, guint id, GValue* value, GParamSpec*) {
+    store_of(owner)->get(id, value);
+  };
   const auto wanted = [&](PropertyGroup group) {
     return std::find(groups.begin(), groups.end(), group) != groups.end();
   };
   for (guint id = 1; id <= properties.size(); ++id) {
-    const Property& property = *find_property(id);
+    Property property = property_at(id);
     if (!wanted(property.group)) continue;
+    if (wanted(tensor)) property.blurb = tensor_blurb(property);
     const auto flags =
         static_cast<GParamFlags>(G_PARAM_READWRITE | G_PARAM_STATIC_STRINGS | property.flags);
     g_object_class_install_property(object_class, id, property.access.describe(property, flags));
@@ -188,6 +221,21 @@ void install_properties(GObjectClass* object_class, std::initializer_list<Proper
       g_param_spec_boxed("stats", "Statistics", "What does the work, and how much it has done",
                          GST_TYPE_STRUCTURE,
                          static_cast<GParamFlags>(G_PARAM_READABLE | G_PARAM_STATIC_STRINGS)));
+}
+
+void implement_video_direction(GType type) {
+  const GInterfaceInfo no_methods{};
+  g_type_add_interface_static(type, GST_TYPE_VIDEO_DIRECTION, &no_methods);
+}
+
+Settings with_rendition(Settings element, const Settings& pad) {
+  element.width = pad.width;
+  element.height = pad.height;
+  element.max_size = pad.max_size;
+  element.method = pad.method;
+  element.fit = pad.fit;
+  element.border_color = pad.border_color;
+  return element;
 }
 
 bool crop_is_controlled(GstObject* object) {
@@ -207,24 +255,31 @@ void sync_controlled_properties(GstObject* object, const GstSegment& segment, Gs
   if (GST_CLOCK_TIME_IS_VALID(time)) gst_object_sync_values(object, time);
 }
 
-bool SettingsStore::set(GObject* owner, guint id, const GValue* value) {
-  const Property* property = find_property(id);
-  if (property == nullptr) return false;
-  g_object_set_qdata(owner, store_quark(), this);
-  std::unique_lock lock(mutex_);
-  const Fit old_fit = settings_.fit;
-  property->access.set(settings_, value);
-  const bool fit_changed = settings_.fit != old_fit;
-  lock.unlock();
-  if (fit_changed) notify_alias(owner, property->name);
-  return true;
+SettingsStore::SettingsStore(GObject* owner, Stats stats)
+    : owner_(owner), stats_(std::move(stats)) {
+  g_object_set_qdata(owner_, store_quark(), this);
 }
 
-bool SettingsStore::get(guint id, GValue* value) const {
-  const Property* property = find_property(id);
+SettingsStore::~SettingsStore() { g_object_set_qdata(owner_, store_quark(), nullptr); }
+
+void SettingsStore::set(guint id, const GValue* value) {
+  const Property& property = property_at(id);
+  std::unique_lock lock(mutex_);
+  const Fit old_fit = settings_.fit;
+  property.access.set(settings_, value);
+  const bool fit_changed = settings_.fit != old_fit;
+  lock.unlock();
+  if (fit_changed) notify_alias(owner_, property.name);
+}
+
+void SettingsStore::get(guint id, GValue* value) const {
+  if (id == stats_property_id) {
+    g_value_take_boxed(value, guarded<GstStructure*>(GST_ELEMENT(owner_), nullptr,
+                                                     [this] { return stats_().release(); }));
+    return;
+  }
   const std::lock_guard lock(mutex_);
-  if (property != nullptr) property->access.get(settings_, value);
-  return property != nullptr;
+  property_at(id).access.get(settings_, value);
 }
 
 Settings SettingsStore::snapshot() const {

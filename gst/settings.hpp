@@ -1,19 +1,26 @@
-// The properties that the elements and their pads share, and their values.
+// The properties of the elements and their pads, and their values.
 #pragma once
 
 #include <gst/video/video.h>
 
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 #include <mutex>
+#include <string>
 
 #include "core/plan.hpp"
+#include "gst/handles.hpp"
 #include "runtime/select.hpp"
 
 namespace zescale::gst {
 
 enum class PostFilter { none, box };
 enum class Dither { none = GST_VIDEO_DITHER_NONE, bayer = GST_VIDEO_DITHER_BAYER };
+enum class TensorLayout { nchw, nhwc };
+enum class TensorType { float32, float16, uint8 };
+enum class TensorChannels { rgb, bgr };
+enum class TensorSource { frames, regions };
 
 struct Settings {
   // PropertyGroup::rendition
@@ -23,7 +30,7 @@ struct Settings {
   Method method = Method::bilinear;
   Fit fit = Fit::contain;
   std::uint32_t border_color = 0xff000000;
-  // PropertyGroup::geometry, with add-borders
+  // PropertyGroup::geometry
   int crop_left = 0;
   int crop_right = 0;
   int crop_top = 0;
@@ -40,18 +47,30 @@ struct Settings {
   unsigned device = 0;
   unsigned threads = 0;
   unsigned frames_in_flight = 0;
+  // PropertyGroup::ladder
+  bool allow_not_linked = false;
+  // PropertyGroup::tensor
+  TensorLayout layout = TensorLayout::nchw;
+  TensorType type = TensorType::float32;
+  TensorChannels channels = TensorChannels::rgb;
+  std::string mean = "0,0,0";
+  std::string deviation = "1,1,1";
+  int batch_size = 1;
+  TensorSource source = TensorSource::frames;
 
   bool operator==(const Settings&) const = default;
 };
 
-enum class PropertyGroup { rendition, geometry, filter, backend };
+// `alias` is add-borders, which goes with `rendition`.
+enum class PropertyGroup { rendition, alias, geometry, filter, backend, ladder, tensor };
 
-// The shared properties have ids below this one. The owner answers `stats` itself, and numbers its
-// own properties after it.
-inline constexpr guint stats_property_id = 64;
-
-// For an element's class or a pad's. With `geometry`, the type must implement GstVideoDirection.
+// For an element's class or a pad's, each instance of which has a SettingsStore. With `geometry`,
+// the type must implement GstVideoDirection.
 void install_properties(GObjectClass* object_class, std::initializer_list<PropertyGroup> groups);
+void implement_video_direction(GType type);
+
+// `element`, with the `rendition` group of `pad`.
+Settings with_rendition(Settings element, const Settings& pad);
 
 // Whether a GstControlBinding drives one of the crop properties.
 bool crop_is_controlled(GstObject* object);
@@ -63,14 +82,22 @@ void sync_controlled_properties(GstObject* object, const GstSegment& segment, Gs
 // of one g_object_set() change together. It lives as long as its one owner.
 class SettingsStore {
  public:
-  // Both return false if `id` is not one of the shared properties.
-  bool set(GObject* owner, guint id, const GValue* value);
-  bool get(guint id, GValue* value) const;
+  using Stats = std::function<Owned<GstStructure>()>;
+  // `stats` answers that property, if the owner has it.
+  explicit SettingsStore(GObject* owner, Stats stats = {});
+  SettingsStore(const SettingsStore&) = delete;
+  SettingsStore& operator=(const SettingsStore&) = delete;
+  ~SettingsStore();
+
+  void set(guint id, const GValue* value);
+  void get(guint id, GValue* value) const;
   [[nodiscard]] Settings snapshot() const;
   // Called when the owner's notifications go out.
   void commit();
 
  private:
+  GObject* owner_;
+  Stats stats_;
   mutable std::mutex mutex_;
   Settings settings_;
   Settings committed_;

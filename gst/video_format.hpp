@@ -24,6 +24,10 @@ struct VideoFormat {
   [[nodiscard]] int buffer_rows(int height) const {
     return alternate() ? (height + 1) / 2 : height;
   }
+  // 0 if the frame rate is unknown.
+  [[nodiscard]] GstClockTime frame_duration() const {
+    return info.fps_n > 0 ? gst_util_uint64_scale_int(GST_SECOND, info.fps_d, info.fps_n) : 0;
+  }
   // In mixed video this depends on the buffer, which may be null.
   [[nodiscard]] Scan scan(const GstBuffer* buffer) const;
 };
