@@ -128,7 +128,7 @@ std::vector<cl_device_id> find_devices() {
         "no OpenCL device was found: install your GPU's driver (Debian: intel-opencl-icd or "
         "nvidia-opencl-icd; pocl-opencl-icd runs on the processor)");
   }
-  std::ranges::stable_partition(devices, is_gpu);
+  std::stable_partition(devices.begin(), devices.end(), is_gpu);
   return devices;
 }
 
