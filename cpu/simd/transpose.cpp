@@ -34,7 +34,8 @@ HWY_INLINE void move_square(const std::uint8_t* from, std::ptrdiff_t from_stride
   constexpr int side = 16 / sizeof(Cell);
   const hn::Full128<std::uint8_t> bytes;
   const hn::Full128<Cell> cells;
-  std::array<hn::Vec<decltype(cells)>, side> rows;
+  // Without the braces, std::array gets a constructor that lacks the target's attributes.
+  std::array<hn::Vec<decltype(cells)>, side> rows{};
   for (int y = 0; y < side; ++y) rows[y] = BitCast(cells, LoadU(bytes, from + y * from_stride));
 #pragma GCC unroll 4
   for (int bit = 1; bit < side; bit *= 2) {

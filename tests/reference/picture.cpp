@@ -135,6 +135,7 @@ void Picture::map(bool fenced) {
   memory_ = static_cast<std::uint8_t*>(pages);
   for (int picture = 0; picture < pictures_; ++picture) {
     for (const Region& region : regions_) {
+      if (region.begin == region.end) continue;  // qemu-user refuses an empty range.
       if (mprotect(memory_ + picture * picture_bytes_ + region.begin, region.end - region.begin,
                    PROT_READ | PROT_WRITE) != 0) {
         throw std::bad_alloc();
