@@ -30,6 +30,12 @@ if have_plugin
     declare_dependency(link_with: zescale_plugin, dependencies: gst_deps))
 endif
 subdir('tools')
+if have_plugin and not meson.is_subproject()
+  subdir('docs/examples')
+endif
 if not meson.is_subproject() or get_option('tests').enabled()
   subdir('tests')
 endif
+
+summary({'CPU': true, 'Level Zero': have_level_zero, 'OpenCL': have_opencl},
+  section: 'Back ends', bool_yn: true)

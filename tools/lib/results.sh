@@ -54,7 +54,7 @@ run_tests() {
   shift
   rm -f "$log"
   env -u ZESCALE_RESULTS meson test -C "$folder" --print-errorlogs "$@" || status=$?
-  cases=$(python3 "$(dirname -- "${BASH_SOURCE[0]}")/tally.py" "$log") || cases=
+  cases=$([[ -f $log ]] && python3 "$(dirname -- "${BASH_SOURCE[0]}")/tally.py" "$log") || cases=
   if [[ -z $cases ]]; then
     record failed "no test ran in $folder $*"
     return 1

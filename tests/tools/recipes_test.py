@@ -1,0 +1,100 @@
+"""Runs the commands of docs/recipes.md as they are written, and checks what they make."""
+import os
+import re
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+import tap
+from command import BUILD, ROOT, CommandTest, without_loaders
+
+EXAMPLES = BUILD / "docs/examples"
+RECIPES = {
+    re.sub(r"\W+", "_", section.splitlines()[0].lower()):
+    "".join(re.findall(r"^```sh\n(.*?)^```", section, re.MULTILINE | re.DOTALL))
+    for section in (ROOT / "docs/recipes.md").read_text().split("\n## ")[1:]}
+
+
+class Recipes(CommandTest):
+    def follow(self, *under: str, **options: object) -> str:
+        """Runs the recipe that the calling test is named after."""
+        if not Path("build").exists():
+            os.symlink(BUILD, "build")
+        commands = RECIPES[self.id().split(".test_")[1]]
+        return self.call(*under, "bash", "-euc", 'PATH=$PWD/build/tools:$PATH\n' + commands,
+                         **options).stdout
+
+    def launch(self, pipeline: str) -> str:
+        return self.call("gst-launch-1.0", "-v", *pipeline.split()).stdout
+
+    def make_clip(self) -> None:
+        """Three 1280x720 frames of blue, with a white box from (400, 200) to (700, 560)."""
+        frame = Image.new("RGB", (1280, 720), "blue")
+        frame.paste("white", (400, 200, 700, 560))
+        frame.save("frame.png")
+        self.launch("filesrc location=frame.png ! pngdec ! videoconvert ! imagefreeze "
+                    "num-buffers=3 ! video/x-raw,format=I420,colorimetry=bt709 ! x264enc "
+                    "speed-preset=ultrafast pass=quant quantizer=4 ! mp4mux ! "
+                    "filesink location=clip.mp4")
+
+    def test_every_recipe_has_a_test(self) -> None:
+        for name, commands in RECIPES.items():
+            self.assertTrue(commands and hasattr(self, f"test_{name}"), name)
+
+    def test_a_thumbnail(self) -> None:
+        self.make_clip()
+        Image.new("RGB", (1000, 750), (200, 100, 50)).save("photo.jpg", quality=95)
+        self.follow()
+        thumbnail = np.array(Image.open("thumbnail.png").convert("RGB"))
+        np.testing.assert_allclose(thumbnail, np.full((192, 256, 3), (200, 100, 50)), atol=3)
+        square = np.array(Image.open("square.png").convert("RGB"))
+        self.assertEqual(square.shape, (128, 128, 3))
+        # Of the middle 720 columns, the box covers 120 to 420: 21.3 to 74.7 here.
+        self.assertEqual(np.flatnonzero(square[64, :, 0] > 127).tolist(), list(range(21, 75)))
+        np.testing.assert_allclose(square[0, 0], (0, 0, 255), atol=4)
+
+    def test_a_letterbox_for_a_detector(self) -> None:
+        self.make_clip()
+        self.assertEqual(self.follow(), "400.0 200.0 700.0 560.0\n" * 3)
+        self.assertIn("missing.mp4", self.call(EXAMPLES / "letterbox", "missing.mp4",
+                                               status=1).stderr)
+
+    def test_a_live_resize(self) -> None:
+        self.assertEqual(self.follow(), "640x360\n320x180\n960x540\n")
+
+    def test_10_bit_hdr(self) -> None:
+        # 601 is no multiple of 4, so it would not survive a step through 8 bits.
+        np.repeat(np.array([601, 512], "<u2"), [1280 * 720, 1280 * 360]).tofile("frame")
+        self.launch("filesrc location=frame ! rawvideoparse format=i420-10le width=1280 height=720 "
+                    "colorimetry=bt2100-pq ! vp9enc deadline=1 min-quantizer=0 max-quantizer=0 ! "
+                    "matroskamux ! filesink location=hdr.mkv")
+        self.follow()
+        log = self.launch("filesrc location=hdr-360.mkv ! decodebin ! filesink location=frame")
+        caps = re.findall(r"filesink.*caps = (.*)", log)[-1]
+        for field in "I420_10LE", "width=(int)640", "height=(int)360", "bt2100-pq":
+            self.assertIn(field, caps)
+        np.testing.assert_allclose(np.fromfile("frame", "<u2")[:640 * 360], 601, atol=4)
+        self.assertEqual((np.fromfile("hdr-360.p010", "<u2") >> 6).tolist(),
+                         [601] * (640 * 360) + [512] * (640 * 180))
+
+    def test_choosing_a_gpu(self) -> None:
+        if not (BUILD / "tests/devices/libze_test_driver.so").exists():
+            self.skipTest("this build has no Level Zero test driver")
+        self.make_clip()
+        self.assertIn("level-zero", self.follow(str(ROOT / "tools/on-device"), "level-zero"))
+        frames = np.fromfile("frames.yuv", np.uint8).reshape(3, 270, 320)
+        np.testing.assert_allclose(frames[:, 50:140, 100:175], 235, atol=2)
+        self.follow(env=without_loaders(), status=255)
+
+    def test_help_version_and_wrong_arguments(self) -> None:
+        programs = [path for path in EXAMPLES.iterdir() if path.is_file()]
+        self.assertGreaterEqual(len(programs), 2)
+        for program in programs:
+            self.assertIn(f"Usage: {program.name}", self.call(program, "--help").stdout)
+            self.assertRegex(self.call(program, "--version").stdout, r"^zescale \d")
+            self.call(program, "--no-such-option", status=2)
+
+
+if __name__ == "__main__":
+    tap.main()
