@@ -18,7 +18,9 @@ def without_loaders() -> dict[str, str]:
     os.mkdir("hidden")
     for name in "libze_loader.so", "libze_loader.so.1", "libOpenCL.so", "libOpenCL.so.1":
         Path("hidden", name).touch()
-    return dict(os.environ, LD_LIBRARY_PATH=os.path.abspath("hidden"))
+    # libav links OpenCL, so a shared registry would list it as broken for the other tests.
+    return dict(os.environ, LD_LIBRARY_PATH=os.path.abspath("hidden"),
+                GST_REGISTRY=os.path.abspath("hidden/registry"))
 
 
 class CommandTest(unittest.TestCase):
@@ -35,6 +37,9 @@ class CommandTest(unittest.TestCase):
         self.assertEqual(result.returncode, status, result.stdout + result.stderr)
         self.assertNotIn("CRITICAL", result.stderr)
         return result
+
+    def launch(self, pipeline: str) -> str:
+        return self.call("gst-launch-1.0", "-v", *pipeline.split()).stdout
 
     def scale(self, *arguments: str) -> "subprocess.CompletedProcess[str]":
         return self.call(SCALE, "backend=cpu", *arguments)

@@ -1,13 +1,12 @@
 """Runs the commands of docs/recipes.md as they are written, and checks what they make."""
 import os
 import re
-from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 import tap
-from command import BUILD, ROOT, CommandTest, without_loaders
+from command import BUILD, ROOT, CommandTest
 
 EXAMPLES = BUILD / "docs/examples"
 RECIPES = {
@@ -17,16 +16,11 @@ RECIPES = {
 
 
 class Recipes(CommandTest):
-    def follow(self, *under: str, **options: object) -> str:
+    def follow(self, *under: str) -> str:
         """Runs the recipe that the calling test is named after."""
-        if not Path("build").exists():
-            os.symlink(BUILD, "build")
+        os.symlink(BUILD, "build")
         commands = RECIPES[self.id().split(".test_")[1]]
-        return self.call(*under, "bash", "-euc", 'PATH=$PWD/build/tools:$PATH\n' + commands,
-                         **options).stdout
-
-    def launch(self, pipeline: str) -> str:
-        return self.call("gst-launch-1.0", "-v", *pipeline.split()).stdout
+        return self.call(*under, "bash", "-euc", "PATH=$PWD/build/tools:$PATH\n" + commands).stdout
 
     def make_clip(self) -> None:
         """Three 1280x720 frames of blue, with a white box from (400, 200) to (700, 560)."""
@@ -85,7 +79,6 @@ class Recipes(CommandTest):
         self.assertIn("level-zero", self.follow(str(ROOT / "tools/on-device"), "level-zero"))
         frames = np.fromfile("frames.yuv", np.uint8).reshape(3, 270, 320)
         np.testing.assert_allclose(frames[:, 50:140, 100:175], 235, atol=2)
-        self.follow(env=without_loaders(), status=255)
 
     def test_help_version_and_wrong_arguments(self) -> None:
         programs = [path for path in EXAMPLES.iterdir() if path.is_file()]

@@ -16,9 +16,6 @@ H264 = "x264enc speed-preset=ultrafast pass=quant quantizer=10"
 
 
 class Video(CommandTest):
-    def launch(self, pipeline: str) -> str:
-        return self.call("gst-launch-1.0", "-v", *pipeline.split()).stdout
-
     def make(self, name: str, muxer: str, video: str = H264, sounds: tuple[str, ...] = (),
              caps: str = "format=I420,width=640,height=360", frames: int = 10) -> None:
         """Seven colour bars, and a 440 Hz tone through each of `sounds`."""
