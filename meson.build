@@ -8,6 +8,10 @@ cpp = meson.get_compiler('cpp')
 root_include = include_directories('.')
 add_project_arguments('-DZESCALE_VERSION="@0@"'.format(meson.project_version()),
   '-fvisibility=hidden', '-fvisibility-inlines-hidden', language: 'cpp')
+if cpp.get_id() == 'clang'
+  # GStreamer's own macros, such as GST_QUERY_IS_SERIALIZED, mix two enums.
+  add_project_arguments('-Wno-deprecated-enum-enum-conversion', language: 'cpp')
+endif
 
 threads_dep = dependency('threads')
 glib_dep = dependency('glib-2.0', include_type: 'system')
