@@ -38,7 +38,8 @@ kernel void bilinear(SOURCE, sampler_t sampler, PARAMETERS, global uchar* restri
     const float2 centre = convert_float2(rounded) * (1.0f / (1 << sampler_bits)) + 0.5f;
 
     float4 value = 0;
-    READ_PLANES(value, reading.images, sampler, WHERE(float4, centre, pixel.place->source_picture));
+#define SAMPLE(image) read_imagef(image, sampler, WHERE(float4, centre, pixel.place->source_picture))
+    READ_PLANES(value, reading.images, SAMPLE);
     value *= reading.full_scale;
     if (reach->copied) value = rint(value);
     if (reading.alpha_first) value = value.yzwx;

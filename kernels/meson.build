@@ -36,11 +36,12 @@ foreach name, recipe : kernel_table
   kernel_sources += source
   if have_level_zero
     # Left for the driver to optimise: llvm-spirv turns clang's optimised code into invalid SPIR-V.
+    # Pedantic, because OpenCL drivers compile the same source and lack Clang's extensions.
     bitcode = custom_target(name + '.bc',
       input: source,
       output: name + '.bc',
       command: [clang, '-c', '-cl-std=CL1.2', '-target', 'spir64', '-O2', '-emit-llvm',
-        '-Xclang', '-disable-llvm-passes',
+        '-Xclang', '-disable-llvm-passes', '-pedantic-errors',
         '-cl-no-stdinc', '-include', 'opencl-c.h', '-D__opencl_c_images=1',
         '@INPUT@', '-o', '@OUTPUT@'])
     kernel_spirv += custom_target(name + '.spv',

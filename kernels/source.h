@@ -18,15 +18,16 @@
 #define PASS_SOURCE image0, image1, image2, image3
 
 // A packed plane fills all of `value`, and a plane of chroma pairs y and z.
-#define READ_PLANES(value, images, ...)                             \
-  if ((images)&1) (value) = read_imagef(image0, __VA_ARGS__);       \
-  if ((images)&2) (value).yz = read_imagef(image1, __VA_ARGS__).xy; \
-  if ((images)&4) (value).z = read_imagef(image2, __VA_ARGS__).x;   \
-  if ((images)&8) (value).w = read_imagef(image3, __VA_ARGS__).x
+#define READ_PLANES(value, images, READ)          \
+  if ((images)&1) (value) = READ(image0);         \
+  if ((images)&2) (value).yz = READ(image1).xy;   \
+  if ((images)&4) (value).z = READ(image2).x;     \
+  if ((images)&8) (value).w = READ(image3).x
 
 INLINE float4 fetch_stored(SOURCE, const Reading* reading, int2 at, int picture) {
   float4 value = 0;
-  READ_PLANES(value, reading->images, WHERE(int4, at, picture));
+#define READ_TEXEL(image) read_imagef(image, WHERE(int4, at, picture))
+  READ_PLANES(value, reading->images, READ_TEXEL);
   return rint(value * reading->full_scale);
 }
 
