@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <variant>
@@ -35,6 +36,12 @@ class PinnedMemory : public Resource {
   [[nodiscard]] virtual std::uint8_t* data() const = 0;
 };
 
+// Another driver's memory. Uploads take its address as their `host`; the host must not touch it.
+class ImportedMemory : public Resource {
+ public:
+  [[nodiscard]] virtual std::uint8_t* address() const = 0;
+};
+
 // Kernels only read images. Sizes are within the device's limits.
 struct ImageShape {
   ImageFormat format = ImageFormat::rgba8;
@@ -53,7 +60,8 @@ class Image : public Resource {
 };
 
 // Rows between the host and a buffer. With one row it is a plain copy, and the pitches mean
-// nothing. `host` is pinned unless pinned memory ran out, and outlives every run of its recording.
+// nothing. `host` is pinned or imported, unless pinned memory ran out, and outlives every run of
+// its recording.
 struct RowCopy {
   std::uint8_t* host = nullptr;
   std::size_t host_pitch = 0;
@@ -129,8 +137,9 @@ class Lane : public Resource {
   virtual void submit(std::span<Recording* const> recordings) = 0;
 
   // Returns once the host can read what the job wrote, with the time that its kernels took by the
-  // device's clock. Waits with await(), so it is bounded and leaves the processor free.
-  virtual std::chrono::nanoseconds wait() = 0;
+  // device's clock, if it took it. Waits with a Waiter, so it is bounded and leaves the processor
+  // free.
+  virtual std::optional<std::chrono::nanoseconds> wait() = 0;
 
   // Waits, as long as wait() would, for whatever was started and not waited for, even by a submit()
   // that threw. Called before the lane's recordings and memory are destroyed.
@@ -144,7 +153,13 @@ class Device : public Resource {
   virtual std::unique_ptr<Buffer> make_buffer(std::size_t bytes) = 0;
   virtual std::unique_ptr<PinnedMemory> make_pinned(std::size_t bytes) = 0;
   virtual std::unique_ptr<Image> make_image(const ImageShape& shape) = 0;
-  virtual std::unique_ptr<Lane> make_lane() = 0;
+  // Unless `timed`, the lane takes times only where that costs nothing.
+  virtual std::unique_ptr<Lane> make_lane(bool timed) = 0;
+  // Null if the device cannot, or refuses this one. `descriptor` stays the caller's.
+  virtual std::unique_ptr<ImportedMemory> import_dma_buf(int /*descriptor*/,
+                                                         std::size_t /*bytes*/) {
+    return nullptr;
+  }
 };
 
 // What open_backend() rests on, and shared in the same way.

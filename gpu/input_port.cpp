@@ -1,18 +1,21 @@
 #include "gpu/input_port.hpp"
 
+#include "gpu/import.hpp"
+
 namespace zescale::gpu {
 
 void InputPort::prepare(const SourceFrame& input, Slot& slot) {
   const Layout& layout = workspace_.schedule.source.layout;
-  const HostFrame frame = area_of(input);
-  const bool pinned = frame.is_pinned(*workspace_.device, layout);
-  if (!pinned) {
+  const auto imported = import_frame(workspace_.device, workspace_.plan.input, input);
+  const HostFrame frame = area_of(imported.value_or(input));
+  const bool direct = imported || frame.is_pinned(*workspace_.device, layout);
+  if (!direct) {
     if (staging_.empty()) staging_ = workspace_.make_staging(layout.picture_stride);
     add_host_copies(frame, staged(slot), layout, slot.before);
   }
-  slot.add(Phase::upload, uploads_.find(pinned ? frame : HostFrame{}, slot, [&] {
+  slot.add(Phase::upload, uploads_.find(direct ? frame : HostFrame{}, slot, [&] {
     return workspace_.record(Phase::upload, [&](const Slot& each) {
-      return commands(pinned ? frame : staged(each), each);
+      return commands(direct ? frame : staged(each), each);
     });
   }));
 }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <chrono>
 #include <deque>
 #include <utility>
 
@@ -60,7 +61,9 @@ class GpuStream final : public Stream {
   void wait() override {
     Slot& slot = workspace_.slots[waited_++ % workspace_.slots.size()];
     if (!slot.running) return;
-    device_time_ns_ += slot.lane->wait().count();
+    // A job that was not timed counts as much as the last that was.
+    job_time_ = slot.lane->wait().value_or(job_time_);
+    device_time_ns_ += job_time_.count();
     workspace_.workers.copy(slot.after);
   }
 
@@ -89,8 +92,11 @@ class GpuStream final : public Stream {
   std::string kernels_;
 
   std::vector<Recording*> in_order_;
-  std::size_t submitted_ = 0;  // The submitting thread's,
-  std::size_t waited_ = 0;     // and the waiting thread's.
+  std::size_t submitted_ = 0;  // The submitting thread's.
+
+  // The waiting thread's.
+  std::size_t waited_ = 0;
+  std::chrono::nanoseconds job_time_{};
 
   std::atomic<std::uint64_t> uploads_ = 0;
   std::atomic<std::uint64_t> staged_frames_ = 0;

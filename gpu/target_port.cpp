@@ -30,10 +30,10 @@ TargetPort::TargetPort(Workspace& workspace, int output)
       target_bytes_(program_.target.picture_stride * workspace.plan.outputs[output].batch),
       parameters_(workspace.plan, workspace.schedule, output),
       sent_versions_(workspace.slots.size()),
-      parameter_staging_(workspace.make_staging(program_.parameter_bytes)),
+      parameter_staging_(workspace.device, program_.parameter_bytes * workspace.slots.size()),
       parameter_buffers_(workspace.make_buffers(program_.parameter_bytes)) {
   parameter_uploads_ = workspace.record(Phase::upload, [&](const Slot& slot) {
-    return std::vector<Command>{Upload{{.host = parameter_staging_[slot.index].data(),
+    return std::vector<Command>{Upload{{.host = staged_parameters(slot),
                                         .buffer = parameter_buffers_[slot.index].get(),
                                         .row_bytes = program_.parameter_bytes}}};
   });
@@ -82,6 +82,10 @@ void TargetPort::prepare(const Target& target, Slot& slot) {
 
 HostFrame TargetPort::staged(const Slot& slot, int pictures) const {
   return HostFrame::at(staging_[slot.index].data(), program_.target, pictures);
+}
+
+std::uint8_t* TargetPort::staged_parameters(const Slot& slot) const {
+  return parameter_staging_.data() + slot.index * program_.parameter_bytes;
 }
 
 std::optional<TargetPort::InPlace> TargetPort::in_place(const HostFrame& frame) const {
@@ -149,7 +153,7 @@ void TargetPort::send_parameters(const Target& target, const Layout& layout, Slo
   parameters_.update(target, layout, workspace_.workers);
   if (sent_versions_[slot.index] == parameters_.version()) return;
   sent_versions_[slot.index] = parameters_.version();
-  std::ranges::copy(parameters_.bytes(), parameter_staging_[slot.index].data());
+  std::ranges::copy(parameters_.bytes(), staged_parameters(slot));
   slot.add(Phase::upload, parameter_uploads_[slot.index].get());
 }
 

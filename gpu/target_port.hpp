@@ -32,6 +32,7 @@ class TargetPort {
   };
 
   [[nodiscard]] HostFrame staged(const Slot& slot, int pictures) const;
+  [[nodiscard]] std::uint8_t* staged_parameters(const Slot& slot) const;
   [[nodiscard]] std::optional<InPlace> in_place(const HostFrame& frame) const;
   [[nodiscard]] std::optional<InPlace> staged_in_place(const Slot& slot) const;
   [[nodiscard]] std::vector<Command> launch_commands(const Slot& slot,
@@ -49,7 +50,7 @@ class TargetPort {
 
   // Each by slot.
   std::vector<std::uint64_t> sent_versions_;
-  std::vector<StagingMemory> parameter_staging_;
+  StagingMemory parameter_staging_;  // In one piece, since pinning is slow.
   std::vector<std::unique_ptr<Buffer>> parameter_buffers_;
   std::vector<StagingMemory> staging_;            // Made when first needed,
   std::vector<std::unique_ptr<Buffer>> buffers_;  // and so are these on an integrated GPU.

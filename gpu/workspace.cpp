@@ -30,7 +30,7 @@ Workspace::Workspace(std::shared_ptr<Device> device, DeviceInfo usable, Plan pla
   const Source& source = schedule.source;
   for (std::size_t index = 0; Slot & slot : slots) {
     slot.index = index++;
-    slot.lane = maker.make_lane();
+    slot.lane = maker.make_lane(slot.index == 0);
     for (const ImageShape& shape : source.images) slot.images.push_back(maker.make_image(shape));
     if (source.images.empty()) {
       slot.source = maker.make_buffer(source.layout.picture_stride * this->plan.input_batch);

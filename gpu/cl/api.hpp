@@ -11,20 +11,45 @@
 
 namespace zescale::gpu::cl {
 
-#define ZESCALE_CL_FUNCTIONS(X)                                                                   \
-  X(clBuildProgram)                                                                               \
-  X(clCreateBuffer) X(clCreateCommandQueue) X(clCreateContext) X(clCreateImage) X(clCreateKernel) \
-      X(clCreateProgramWithSource) X(clCreateSampler) X(clEnqueueCopyBufferToImage)               \
-          X(clEnqueueMapBuffer) X(clEnqueueMarkerWithWaitList) X(clEnqueueNDRangeKernel)          \
-              X(clEnqueueReadBuffer) X(clEnqueueReadBufferRect) X(clEnqueueUnmapMemObject)        \
-                  X(clEnqueueWriteBuffer) X(clEnqueueWriteBufferRect) X(clEnqueueWriteImage)      \
-                      X(clFlush) X(clGetDeviceIDs) X(clGetDeviceInfo) X(clGetEventInfo)           \
-                          X(clGetEventProfilingInfo) X(clGetKernelWorkGroupInfo)                  \
-                              X(clGetPlatformIDs) X(clGetPlatformInfo) X(clGetProgramBuildInfo)   \
-                                  X(clGetSupportedImageFormats) X(clReleaseCommandQueue)          \
-                                      X(clReleaseContext) X(clReleaseEvent) X(clReleaseKernel)    \
-                                          X(clReleaseMemObject) X(clReleaseProgram)               \
-                                              X(clReleaseSampler) X(clSetKernelArg)
+// clang-format off
+#define ZESCALE_CL_FUNCTIONS(X) \
+  X(clBuildProgram) \
+  X(clCreateBuffer) \
+  X(clCreateCommandQueue) \
+  X(clCreateContext) \
+  X(clCreateImage) \
+  X(clCreateKernel) \
+  X(clCreateProgramWithSource) \
+  X(clCreateSampler) \
+  X(clEnqueueCopyBufferToImage) \
+  X(clEnqueueMapBuffer) \
+  X(clEnqueueMarkerWithWaitList) \
+  X(clEnqueueNDRangeKernel) \
+  X(clEnqueueReadBuffer) \
+  X(clEnqueueReadBufferRect) \
+  X(clEnqueueUnmapMemObject) \
+  X(clEnqueueWriteBuffer) \
+  X(clEnqueueWriteBufferRect) \
+  X(clEnqueueWriteImage) \
+  X(clFlush) \
+  X(clGetDeviceIDs) \
+  X(clGetDeviceInfo) \
+  X(clGetEventInfo) \
+  X(clGetEventProfilingInfo) \
+  X(clGetKernelWorkGroupInfo) \
+  X(clGetPlatformIDs) \
+  X(clGetPlatformInfo) \
+  X(clGetProgramBuildInfo) \
+  X(clGetSupportedImageFormats) \
+  X(clReleaseCommandQueue) \
+  X(clReleaseContext) \
+  X(clReleaseEvent) \
+  X(clReleaseKernel) \
+  X(clReleaseMemObject) \
+  X(clReleaseProgram) \
+  X(clReleaseSampler) \
+  X(clSetKernelArg)
+// clang-format on
 
 // Null with a loader for OpenCL 1.2.
 #define ZESCALE_CL_SVM_FUNCTIONS(X) X(clSVMAlloc) X(clSVMFree) X(clSetKernelArgSVMPointer)

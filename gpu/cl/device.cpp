@@ -18,9 +18,8 @@ constexpr Extent usual_group{32, 8, 1};
 // A buffer in host memory, mapped for all its life. Drivers know its address for pinned.
 class MappedMemory final : public PinnedMemory {
  public:
-  MappedMemory(const DeviceInfo& device, cl_context context, cl_command_queue queue,
-               std::size_t bytes)
-      : device_(device),
+  MappedMemory(Waiter& waiter, cl_context context, cl_command_queue queue, std::size_t bytes)
+      : waiter_(waiter),
         queue_(queue),
         buffer_(ZESCALE_CL_CREATE(clCreateBuffer, context,
                                   CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, nullptr)) {
@@ -32,13 +31,13 @@ class MappedMemory final : public PinnedMemory {
 
   ~MappedMemory() override {
     api().clEnqueueUnmapMemObject(queue_, buffer_.get(), data_, 0, nullptr, nullptr);
-    drain(device_, queue_);
+    drain(waiter_, queue_);
   }
 
   [[nodiscard]] std::uint8_t* data() const override { return static_cast<std::uint8_t*>(data_); }
 
  private:
-  const DeviceInfo& device_;
+  Waiter& waiter_;
   cl_command_queue queue_;
   Handle<cl_mem> buffer_;
   void* data_ = nullptr;
@@ -95,7 +94,7 @@ std::unique_ptr<Buffer> ClDevice::make_buffer(std::size_t bytes) {
 
 std::unique_ptr<PinnedMemory> ClDevice::make_pinned(std::size_t bytes) {
   if (info_.integrated) return std::make_unique<SharedMemory>(context_.get(), bytes);
-  return std::make_unique<MappedMemory>(info_, context_.get(), mapping_queue_.get(), bytes);
+  return std::make_unique<MappedMemory>(waiter_, context_.get(), mapping_queue_.get(), bytes);
 }
 
 std::unique_ptr<Image> ClDevice::make_image(const ImageShape& shape) {
@@ -110,7 +109,7 @@ std::unique_ptr<Image> ClDevice::make_image(const ImageShape& shape) {
                                &description, nullptr));
 }
 
-std::unique_ptr<Lane> ClDevice::make_lane() { return open_lane(*this); }
+std::unique_ptr<Lane> ClDevice::make_lane(bool timed) { return open_lane(*this, timed); }
 
 Handle<cl_command_queue> ClDevice::make_queue(cl_command_queue_properties properties) const {
   return ZESCALE_CL_CREATE(clCreateCommandQueue, context_.get(), id_, properties);
@@ -138,15 +137,18 @@ cl_program ClDevice::program(const kernels::Module& module) {
   const std::scoped_lock lock(programs_mutex_);
   Handle<cl_program>& known = programs_[&module];
   if (known) return known.get();
+  if (build_failures_.contains(&module))
+    throw Error(ErrorKind::unsupported, build_failures_[&module]);
   const char* text = module.source.data();
   const std::size_t length = module.source.size();
   auto built = ZESCALE_CL_CREATE(clCreateProgramWithSource, context_.get(), 1, &text, &length);
   const cl_int status =
       api().clBuildProgram(built.get(), 1, &id_, "-cl-std=CL1.2 -w", nullptr, nullptr);
   if (status == CL_BUILD_PROGRAM_FAILURE) {
-    throw Error(ErrorKind::unsupported, "clBuildProgram: " + info_.name + " cannot build " +
-                                            std::string(module.name) + ": " +
-                                            build_log(built.get(), id_));
+    const std::string message = "clBuildProgram: " + info_.name + " cannot build " +
+                                std::string(module.name) + ": " + build_log(built.get(), id_);
+    build_failures_[&module] = message;
+    throw Error(ErrorKind::unsupported, message);
   }
   check(status, "clBuildProgram");
   known = std::move(built);

@@ -4,8 +4,10 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <string>
 #include <utility>
 
+#include "gpu/await.hpp"
 #include "gpu/cl/api.hpp"
 #include "gpu/device.hpp"
 
@@ -37,8 +39,9 @@ class ClDevice final : public Device {
   std::unique_ptr<Buffer> make_buffer(std::size_t bytes) override;
   std::unique_ptr<PinnedMemory> make_pinned(std::size_t bytes) override;
   std::unique_ptr<Image> make_image(const ImageShape& shape) override;
-  std::unique_ptr<Lane> make_lane() override;
+  std::unique_ptr<Lane> make_lane(bool timed) override;
 
+  Waiter& waiter() { return waiter_; }
   [[nodiscard]] Handle<cl_command_queue> make_queue(cl_command_queue_properties properties) const;
   // With its arguments set.
   Handle<cl_kernel> make_kernel(const Launch& launch);
@@ -51,10 +54,12 @@ class ClDevice final : public Device {
   cl_device_id id_;
   Handle<cl_context> context_;
   DeviceInfo info_;
+  Waiter waiter_{info_};
   Handle<cl_command_queue> mapping_queue_;
   Handle<cl_sampler> sampler_;
   std::mutex programs_mutex_;
   std::map<const kernels::Module*, Handle<cl_program>> programs_;
+  std::map<const kernels::Module*, std::string> build_failures_;  // Compiling again is slow.
 };
 
 }  // namespace zescale::gpu::cl

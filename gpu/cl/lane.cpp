@@ -4,7 +4,6 @@
 #include <exception>
 #include <utility>
 
-#include "gpu/await.hpp"
 #include "gpu/layout.hpp"
 
 namespace zescale::gpu::cl {
@@ -89,14 +88,12 @@ struct Enqueue {
   }
 };
 
-void await_event(const DeviceInfo& device, cl_event event) {
-  await(device, [event] {
-    cl_int status = CL_QUEUED;
-    ZESCALE_CL_CALL(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status,
-                    &status, nullptr);
-    if (status < 0) check(status, "a queued command");
-    return status == CL_COMPLETE;
-  });
+bool is_complete(cl_event event) {
+  cl_int status = CL_QUEUED;
+  ZESCALE_CL_CALL(clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status,
+                  nullptr);
+  if (status < 0) check(status, "a queued command");
+  return status == CL_COMPLETE;
 }
 
 cl_ulong timestamp(cl_event event, cl_profiling_info moment) {
@@ -108,8 +105,10 @@ cl_ulong timestamp(cl_event event, cl_profiling_info moment) {
 
 class ClLane final : public Lane {
  public:
-  explicit ClLane(ClDevice& device)
-      : device_(device), queue_(device.make_queue(CL_QUEUE_PROFILING_ENABLE)) {}
+  ClLane(ClDevice& device, bool timed)
+      : device_(device),
+        timed_(timed),
+        queue_(device.make_queue(timed ? CL_QUEUE_PROFILING_ENABLE : 0)) {}
 
   std::unique_ptr<Recording> record(Phase phase, std::span<const Command> commands) override {
     auto recording = std::make_unique<ClRecording>();
@@ -125,26 +124,28 @@ class ClLane final : public Lane {
     return recording;
   }
 
-  // Events cost time, so only the first launch, the last launch and the last command have one.
+  // Events cost time, so only the last command has one, and the first and last launch if timed.
   void submit(std::span<Recording* const> recordings) override {
     events_.clear();
     busy_ = true;
     for (std::size_t r = 0; r < recordings.size(); ++r) {
       const ClRecording& recording = own(recordings[r]);
-      const bool ends_phase =
-          r + 1 == recordings.size() || own(recordings[r + 1]).phase != recording.phase;
+      const bool ends_job = r + 1 == recordings.size();
+      const bool times = timed_ && recording.phase == Phase::compute;
+      const bool marks_end = ends_job || (times && own(recordings[r + 1]).phase != Phase::compute);
       for (const Replayed& command : recording.commands) {
-        const bool last = ends_phase && &command == &recording.commands.back();
-        enqueue(command, recording.phase != Phase::upload && (events_.empty() || last));
+        const bool last = &command == &recording.commands.back();
+        enqueue(command, (times && events_.empty()) || (marks_end && last));
       }
-      if (recording.phase == Phase::compute) last_launch_ = events_.back().get();
+      if (times) last_launch_ = events_.back().get();
     }
     ZESCALE_CL_CALL(clFlush, queue_.get());
   }
 
-  std::chrono::nanoseconds wait() override {
-    await_event(device_.info(), events_.back().get());
+  std::optional<std::chrono::nanoseconds> wait() override {
+    device_.waiter().await([this] { return is_complete(events_.back().get()); });
     busy_ = false;
+    if (!timed_) return std::nullopt;
     const cl_ulong start = timestamp(events_.front().get(), CL_PROFILING_COMMAND_START);
     const cl_ulong end = timestamp(last_launch_, CL_PROFILING_COMMAND_END);
     return std::chrono::nanoseconds(std::max(end, start) - start);
@@ -152,7 +153,7 @@ class ClLane final : public Lane {
 
   void settle() noexcept override {
     // Releasing a queue may wait for it, so one that does not answer is left behind.
-    if (std::exchange(busy_, false) && !drain(device_.info(), queue_.get())) {
+    if (std::exchange(busy_, false) && !drain(device_.waiter(), queue_.get())) {
       static_cast<void>(queue_.release());
     }
   }
@@ -180,6 +181,7 @@ class ClLane final : public Lane {
   }
 
   ClDevice& device_;
+  bool timed_;
   Handle<cl_command_queue> queue_;
   std::vector<Handle<cl_event>> events_;
   cl_event last_launch_ = nullptr;
@@ -188,16 +190,17 @@ class ClLane final : public Lane {
 
 }  // namespace
 
-std::unique_ptr<Lane> open_lane(ClDevice& device) { return std::make_unique<ClLane>(device); }
+std::unique_ptr<Lane> open_lane(ClDevice& device, bool timed) {
+  return std::make_unique<ClLane>(device, timed);
+}
 
-bool drain(const DeviceInfo& device, cl_command_queue queue) noexcept {
+bool drain(Waiter& waiter, cl_command_queue queue) noexcept {
   try {
     cl_event raw = nullptr;
     ZESCALE_CL_CALL(clEnqueueMarkerWithWaitList, queue, 0, nullptr, &raw);
     const Handle<cl_event> marker(raw);
     ZESCALE_CL_CALL(clFlush, queue);
-    await_event(device, raw);
-    return true;
+    return waiter.settle([raw] { return is_complete(raw); });
   } catch (const std::exception&) {
     return false;
   }

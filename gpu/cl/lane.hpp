@@ -6,10 +6,11 @@
 
 namespace zescale::gpu::cl {
 
-// One in-order queue, on which recordings are replayed.
-std::unique_ptr<Lane> open_lane(ClDevice& device);
+// One in-order queue, on which recordings are replayed. Timing doubles the cost of every call to
+// NVIDIA's driver.
+std::unique_ptr<Lane> open_lane(ClDevice& device, bool timed);
 
 // clFinish(), but bounded. False if the queue may still be running.
-bool drain(const DeviceInfo& device, cl_command_queue queue) noexcept;
+bool drain(Waiter& waiter, cl_command_queue queue) noexcept;
 
 }  // namespace zescale::gpu::cl

@@ -20,6 +20,7 @@ namespace zescale::gpu::ze {
   F(zeDeviceGetComputeProperties)            \
   F(zeDeviceGetMemoryProperties)             \
   F(zeDeviceGetImageProperties)              \
+  F(zeDeviceGetExternalMemoryProperties)     \
   F(zeDeviceGetCommandQueueGroupProperties)  \
   F(zeContextCreate)                         \
   F(zeContextDestroy)                        \

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/error.hpp"
+#include "gpu/ze/import.hpp"
 #include "gpu/ze/lane.hpp"
 
 namespace zescale::gpu::ze {
@@ -115,17 +116,22 @@ std::unique_ptr<Image> ZeDevice::make_image(const ImageShape& shape) {
       shape, ZE_CREATE(ze_image_handle_t, zeImageCreate, context(), adapter_.device, &desc));
 }
 
-std::unique_ptr<Lane> ZeDevice::make_lane() { return open_lane(*this); }
+std::unique_ptr<Lane> ZeDevice::make_lane(bool /*timed*/) { return open_lane(*this); }
+
+std::unique_ptr<ImportedMemory> ZeDevice::import_dma_buf(int descriptor, std::size_t bytes) {
+  if (!adapter_.imports_dma_buf || bytes > info().max_buffer_bytes) return nullptr;
+  return import_memory(*this, descriptor, bytes);
+}
 
 std::uint32_t ZeDevice::ordinal(Phase phase) const {
   return phase == Phase::download ? adapter_.download_ordinal : adapter_.compute_ordinal;
 }
 
-bool ZeDevice::is_pinned(const void* address) const {
+bool ZeDevice::is_allocated(const void* address) const {
   auto properties =
       blank<ze_memory_allocation_properties_t>(ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES);
   ZE_CALL(zeMemGetAllocProperties, context(), address, &properties, nullptr);
-  return properties.type == ZE_MEMORY_TYPE_HOST;
+  return properties.type != ZE_MEMORY_TYPE_UNKNOWN;
 }
 
 Owned<ze_module_handle_t> ZeDevice::build(const kernels::Module& source) const {

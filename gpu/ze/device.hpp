@@ -5,6 +5,7 @@
 #include <memory>
 #include <mutex>
 
+#include "gpu/await.hpp"
 #include "gpu/device.hpp"
 #include "gpu/ze/api.hpp"
 #include "gpu/ze/discovery.hpp"
@@ -46,13 +47,16 @@ class ZeDevice final : public Device {
   std::unique_ptr<Buffer> make_buffer(std::size_t bytes) override;
   std::unique_ptr<PinnedMemory> make_pinned(std::size_t bytes) override;
   std::unique_ptr<Image> make_image(const ImageShape& shape) override;
-  std::unique_ptr<Lane> make_lane() override;
+  std::unique_ptr<Lane> make_lane(bool timed) override;
+  std::unique_ptr<ImportedMemory> import_dma_buf(int descriptor, std::size_t bytes) override;
 
   [[nodiscard]] const Adapter& adapter() const { return adapter_; }
+  Waiter& waiter() { return waiter_; }
   [[nodiscard]] ze_context_handle_t context() const { return context_.get(); }
   [[nodiscard]] ze_sampler_handle_t sampler() const { return sampler_.get(); }
   [[nodiscard]] std::uint32_t ordinal(Phase phase) const;
-  [[nodiscard]] bool is_pinned(const void* address) const;
+  // Whether it lies in pinned or imported memory.
+  [[nodiscard]] bool is_allocated(const void* address) const;
   // Builds it at its first use.
   ze_module_handle_t module(const kernels::Module& source);
   Owned<ze_kernel_handle_t> make_kernel(const kernels::Module& source, const std::string& name);
@@ -62,6 +66,7 @@ class ZeDevice final : public Device {
   [[nodiscard]] Owned<ze_module_handle_t> build(const kernels::Module& source) const;
 
   Adapter adapter_;
+  Waiter waiter_{adapter_.info};
   Owned<ze_context_handle_t> context_;
   Owned<ze_sampler_handle_t> sampler_;  // Null without images.
   std::mutex modules_mutex_;

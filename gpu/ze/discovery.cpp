@@ -67,6 +67,12 @@ void describe_memory(Adapter& adapter) {
   for (const auto& memory : memories) info.memory_bytes += memory.totalSize;
   info.memory_bytes = std::max(info.memory_bytes, info.max_buffer_bytes);
 
+  auto external = blank<ze_device_external_memory_properties_t>(
+      ZE_STRUCTURE_TYPE_DEVICE_EXTERNAL_MEMORY_PROPERTIES);
+  ZE_CALL(zeDeviceGetExternalMemoryProperties, adapter.device, &external);
+  adapter.imports_dma_buf =
+      (external.memoryAllocationImportTypes & ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF) != 0;
+
   auto images = blank<ze_device_image_properties_t>(ZE_STRUCTURE_TYPE_DEVICE_IMAGE_PROPERTIES);
   ZE_CALL(zeDeviceGetImageProperties, adapter.device, &images);
   if (images.maxImageDims2D == 0 || images.maxSamplers == 0) return;

@@ -8,10 +8,8 @@
 #include "gpu/ze/lane.hpp"
 
 #include <array>
-#include <exception>
 #include <vector>
 
-#include "gpu/await.hpp"
 #include "gpu/ze/recording.hpp"
 
 namespace zescale::gpu::ze {
@@ -108,8 +106,8 @@ class ZeLane final : public Lane {
     execute(Phase::download, nullptr, recordings, nullptr);
   }
 
-  std::chrono::nanoseconds wait() override {
-    await(device_.info(), [this] {
+  std::optional<std::chrono::nanoseconds> wait() override {
+    device_.waiter().await([this] {
       const ze_result_t result = poll();
       if (result != ZE_RESULT_NOT_READY) check("zeFenceHostSynchronize", result);
       return result == ZE_RESULT_SUCCESS;
@@ -119,15 +117,12 @@ class ZeLane final : public Lane {
     return std::chrono::nanoseconds(elapsed * adapter.tick_ns);
   }
 
+  // If it hangs, the kernel's driver keeps the memory of running work until it resets the GPU.
   void settle() noexcept override {
-    try {
-      await(device_.info(), [this] {
-        const ze_result_t result = poll();
-        return result == ZE_RESULT_SUCCESS || result == ZE_RESULT_ERROR_DEVICE_LOST;
-      });
-    } catch (const std::exception&) {
-      // It hangs. The kernel's driver keeps the memory of running work until it resets the GPU.
-    }
+    device_.waiter().settle([this] {
+      const ze_result_t result = poll();
+      return result == ZE_RESULT_SUCCESS || result == ZE_RESULT_ERROR_DEVICE_LOST;
+    });
   }
 
  private:

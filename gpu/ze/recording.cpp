@@ -86,7 +86,7 @@ void ZeRecording::add_rows(std::uint8_t* to, std::size_t to_pitch, const std::ui
   if (copy.rows == 1 || (to_pitch == copy.row_bytes && from_pitch == copy.row_bytes)) {
     ZE_CALL(zeCommandListAppendMemoryCopy, list(), to, from, copy.rows * copy.row_bytes, nullptr, 0,
             nullptr);
-  } else if (std::max(to_pitch, from_pitch) <= widest_pitch && device_.is_pinned(copy.host)) {
+  } else if (std::max(to_pitch, from_pitch) <= widest_pitch && device_.is_allocated(copy.host)) {
     // Of other memory, Intel's driver maps only width times height bytes, whatever the pitch.
     ze_copy_region_t region{};
     region.width = copy.row_bytes;

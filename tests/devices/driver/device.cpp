@@ -32,10 +32,13 @@ Pose parse_pose(const char* text) {
       result.wrong_arrays = true;
     } else if (word == "pitched-copies") {
       result.pitched_copies = true;
+    } else if (word == "no-dma-buf") {
+      result.dma_buf = false;
+    } else if (word == "closes-imports") {
+      result.closes_imports = true;
     } else {
-      violation(
-          "ZESCALE_TEST_DEVICE has the unknown word '" + word +
-          "'; there are integrated, no-images, small-images, wrong-arrays and pitched-copies");
+      violation("ZESCALE_TEST_DEVICE has the unknown word '" + word +
+                "'; docs/hardware.md lists the words");
     }
   }
   return result;

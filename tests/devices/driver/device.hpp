@@ -20,6 +20,8 @@ struct Pose {
   bool wrong_arrays = false;    // Offers image arrays even where the CPU runtime gets them wrong.
   bool pitched_copies = false;  // Has the image copy extension, as newer Intel drivers do.
   bool dma_buf = true;
+  bool closes_imports =
+      false;  // Freeing an import closes its descriptor, as in older Intel drivers.
 
   [[nodiscard]] std::uint32_t queue_groups() const { return integrated ? 1 : 2; }
   [[nodiscard]] std::uint32_t image_slices() const;

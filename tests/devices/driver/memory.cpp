@@ -40,6 +40,7 @@ ze_result_t allocate(ze_context_handle_t context, bool host, std::size_t size,
     return descriptor < 0 ? ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY : ZE_RESULT_ERROR_INVALID_ARGUMENT;
   }
   allocation->host = host;
+  allocation->descriptor = descriptor;
   allocation->size = size;
   allocation->bytes = first;
   if (descriptor < 0) {
@@ -82,6 +83,9 @@ void free_memory(ze_context_handle_t context, void* address) {
   require(allocation.parent == find<Context>(context), "the allocation is another context's");
   end_life(allocation);
   munmap(allocation.mapping, allocation.mapping_size);
+  if (allocation.descriptor >= 0 && pose().closes_imports) {
+    require(close(allocation.descriptor) == 0, "an import's descriptor was closed before it");
+  }
   allocations().erase(found);
 }
 

@@ -23,6 +23,7 @@ struct Allocation : Object {
   std::uint8_t* bytes = nullptr;
   void* mapping = nullptr;
   std::size_t mapping_size = 0;
+  int descriptor = -1;  // That it was imported from.
 };
 
 struct Location {

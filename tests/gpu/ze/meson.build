@@ -8,6 +8,10 @@ clip_lib = static_library('clip', 'clip.cpp', dependencies: reference_dep)
 stream_test = executable('stream-test', 'stream_test.cpp',
   link_with: clip_lib,
   dependencies: [gpu_dep, reference_dep, test_support_dep, probe_dep, threads_dep])
+dma_buf_test = executable('dma-buf-test', 'dma_buf_test.cpp',
+  link_with: clip_lib,
+  dependencies: [gpu_dep, reference_dep, test_support_dep, probe_dep, threads_dep],
+  override_options: ['optimization=1'])
 faults_test = executable('faults-test', 'faults_test.cpp',
   link_with: clip_lib,
   dependencies: [runtime_dep, gpu_dep, reference_dep, test_support_dep, probe_dep])
@@ -22,6 +26,9 @@ leak_free = [without_report.full_path(), 'LEAK']
 # A test's name, then the arguments of tools/on-device and its environment.
 lanes = {
   'level-zero-stream': [['level-zero', stream_test], {}],
+  'level-zero-dma-buf': [['level-zero', dma_buf_test], {}],
+  'level-zero-dma-buf-integrated': [['level-zero', dma_buf_test],
+    {'ZESCALE_TEST_DEVICE': 'integrated,pitched-copies,closes-imports'}],
   'level-zero-faults': [['level-zero', faults_test], {}],
   'level-zero-conformance': [['level-zero', on_level_zero], {}],
   'level-zero-conformance-no-images': [['level-zero', on_level_zero, '--thin', '4'],
