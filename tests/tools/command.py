@@ -18,9 +18,9 @@ def without_loaders() -> dict[str, str]:
     os.mkdir("hidden")
     for name in "libze_loader.so", "libze_loader.so.1", "libOpenCL.so", "libOpenCL.so.1":
         Path("hidden", name).touch()
-    # libav links OpenCL, so a shared registry would list it as broken for the other tests.
-    return dict(os.environ, LD_LIBRARY_PATH=os.path.abspath("hidden"),
-                GST_REGISTRY=os.path.abspath("hidden/registry"))
+    # libav links OpenCL, so a scan of the plugins in this environment would list it as broken.
+    subprocess.run(["gst-inspect-1.0", "--exists", "zescale"])
+    return dict(os.environ, LD_LIBRARY_PATH=os.path.abspath("hidden"), GST_REGISTRY_UPDATE="no")
 
 
 class CommandTest(unittest.TestCase):
