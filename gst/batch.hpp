@@ -1,6 +1,8 @@
 // One tensor while its items are made, and its ZeTensorMeta.
 #pragma once
 
+#include <vector>
+
 #include "gst/mapped_buffer.hpp"
 #include "gst/tensor_shape.hpp"
 
@@ -25,6 +27,9 @@ class Batch {
   [[nodiscard]] Target target(std::vector<Item> items, bool last) const;
   // In place of a last target.
   void zero_rest();
+  // For the thread that delivers. An item whose job was lost or dropped holds an older picture.
+  void note_written(int items) { written_ += items; }
+  [[nodiscard]] bool is_written() const { return written_ > 0 && written_ == count_; }
   // Once the jobs are done.
   Owned<GstBuffer> finish() { return memory_.release(); }
 
@@ -33,6 +38,7 @@ class Batch {
   GstStructure* fields_;  // The meta's.
   MappedBuffer memory_;
   int count_ = 0;
+  int written_ = 0;
 };
 
 }  // namespace zescale::gst

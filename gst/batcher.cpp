@@ -23,8 +23,12 @@ struct TensorWork final : Work {
 
   GstFlowReturn deliver() override {
     inputs.clear();
+    for (std::size_t i = 0; i < job.targets.size(); ++i) {
+      batches[i]->note_written(static_cast<int>(job.targets[i].items.size()));
+    }
     for (int i = 0; i < new_frames; ++i) engine.count_frame();
-    for (const auto& batch : complete) {
+    for (const auto& batch : batches) {
+      if (!last || !batch->is_written()) continue;
       const GstFlowReturn flow = gst_pad_push(pad, batch->finish().release());
       if (flow != GST_FLOW_OK) return flow;
     }
@@ -35,8 +39,8 @@ struct TensorWork final : Work {
   GstPad* pad;
   int new_frames = 0;
   std::vector<std::unique_ptr<InputFrame>> inputs;
-  std::vector<std::shared_ptr<Batch>> complete;
-  std::shared_ptr<Batch> unfinished;  // Kept while the job writes to it.
+  std::vector<std::shared_ptr<Batch>> batches;  // One for each target.
+  bool last = true;                             // No later job writes to them.
 };
 
 }  // namespace
@@ -152,9 +156,12 @@ GstFlowReturn Batcher::add_frame(GstBuffer* buffer, const Source& source) {
   if (!batch_) batch_ = new_batch();
   Framing framing = frame(source);
   framing.item.input = static_cast<int>(waiting_.frames.size());
+  // The frame joins all three or none, since its place in the batch follows from the counts.
+  waiting_.frames.reserve(frames_per_job_);
+  waiting_.items.reserve(frames_per_job_);
+  batch_->add(buffer, framing.mapping, whole_frame_id);
   waiting_.frames.push_back(std::move(input));
   waiting_.items.push_back(framing.item);
-  batch_->add(buffer, framing.mapping, whole_frame_id);
   if (std::exchange(discont_, false)) batch_->mark_discont();
   const bool full = batch_->full();
   return full || std::ssize(waiting_.frames) >= frames_per_job_ ? submit(full) : GST_FLOW_OK;
@@ -165,11 +172,8 @@ GstFlowReturn Batcher::submit(bool last) {
   auto work = std::make_unique<TensorWork>(engine(), source_pad_);
   const std::shared_ptr<Batch> batch = last ? std::exchange(batch_, nullptr) : batch_;
   Waiting waiting = std::exchange(waiting_, {});
-  if (last) {
-    work->complete = {batch};
-  } else {
-    work->unfinished = batch;
-  }
+  work->batches = {batch};
+  work->last = last;
   if (waiting.frames.empty()) {
     if (const GstFlowReturn flow = engine().take_flow(); flow != GST_FLOW_OK) return flow;
     batch->zero_rest();
@@ -192,8 +196,8 @@ GstFlowReturn Batcher::add_regions(GstBuffer* buffer, const Source& source) {
     auto work = std::make_unique<TensorWork>(engine(), source_pad_);
     work->new_frames = next == regions.begin() ? 1 : 0;
     work->job.inputs = {work->inputs.emplace_back(intake().read(buffer, source))->planes()};
-    while (next != regions.end() && work->complete.size() < most_batches_per_job) {
-      Batch& batch = *work->complete.emplace_back(new_batch());
+    while (next != regions.end() && work->batches.size() < most_batches_per_job) {
+      Batch& batch = *work->batches.emplace_back(new_batch());
       std::vector<Item> items;
       for (; next != regions.end() && !batch.full(); ++next) {
         Source part = source;

@@ -6,6 +6,7 @@
 
 #include "gst/choose_colour.hpp"
 #include "gst/choose_size.hpp"
+#include "gst/dma_buf_input.hpp"
 #include "gst/errors.hpp"
 #include "gst/orientation.hpp"
 
@@ -13,11 +14,6 @@ namespace zescale::gst {
 namespace {
 
 constexpr std::array hdr_fields{"mastering-display-info", "content-light-level"};
-
-Owned<GstCaps> filtered(Owned<GstCaps> caps, GstCaps* filter) {
-  if (filter == nullptr) return caps;
-  return Owned<GstCaps>(gst_caps_intersect_full(filter, caps.get(), GST_CAPS_INTERSECT_FIRST));
-}
 
 GstStructure* opened(const GstStructure* fields) {
   GstStructure* open = gst_structure_copy(fields);
@@ -32,7 +28,7 @@ GstStructure* opened(const GstStructure* fields) {
   return open;
 }
 
-Negotiated pass_unmappable(GstCaps* input, const VideoFormat& format, const Settings& settings) {
+bool asks_for_change(const VideoFormat& format, const Settings& settings) {
   const Size size = format.size();
   const bool sized = settings.width != 0 || settings.height != 0 || settings.max_size != 0;
   const bool resized =
@@ -40,15 +36,9 @@ Negotiated pass_unmappable(GstCaps* input, const VideoFormat& format, const Sett
       (settings.height != 0 && settings.height != size.height) ||
       (settings.max_size != 0 && settings.max_size < std::max(size.width, size.height)) ||
       (sized && format.info.par_n != format.info.par_d);
-  if (resized || source_of(format, settings, nullptr).window != whole(size) ||
-      to_orientation(settings.direction) != Orientation{} ||
-      settings.post_filter != PostFilter::none) {
-    throw NegotiationError(
-        "Frames in " + take_string(gst_caps_features_to_string(gst_caps_get_features(input, 0))) +
-        " can only be passed through, but the properties ask for a change. Download them to system "
-        "memory first");
-  }
-  return {share(input), {format, size}, true};
+  return resized || source_of(format, settings, nullptr).window != whole(size) ||
+         to_orientation(settings.direction) != Orientation{} ||
+         settings.post_filter != PostFilter::none;
 }
 
 struct Candidate {
@@ -60,6 +50,7 @@ struct Candidate {
 std::vector<Candidate> rank(const VideoFormat& input, GstCaps* offered) {
   std::vector<Candidate> candidates;
   for (guint i = 0; i < gst_caps_get_size(offered); ++i) {
+    if (!is_mappable(gst_caps_get_features(offered, i))) continue;
     const FormatChoice format =
         choose_format(*input.info.finfo, gst_caps_get_structure(offered, i));
     if (format.info != nullptr) candidates.push_back({i, format});
@@ -122,7 +113,7 @@ Owned<GstCaps> video_template_caps() {
       gst_caps_from_string(GST_VIDEO_CAPS_MAKE(GST_VIDEO_FORMATS_ALL) "; video/x-raw(ANY)"));
 }
 
-Owned<GstCaps> readable_video_caps(bool whole_frames) {
+Owned<GstCaps> plain_video_caps(bool whole_frames) {
   std::string text = GST_VIDEO_CAPS_MAKE(GST_VIDEO_FORMATS_ALL);
   if (!whole_frames) {
     for (const char* feature :
@@ -134,19 +125,23 @@ Owned<GstCaps> readable_video_caps(bool whole_frames) {
   return Owned<GstCaps>(gst_caps_from_string(text.c_str()));
 }
 
+Owned<GstCaps> filtered(Owned<GstCaps> caps, GstCaps* filter) {
+  if (filter == nullptr) return caps;
+  return Owned<GstCaps>(gst_caps_intersect_full(filter, caps.get(), GST_CAPS_INTERSECT_FIRST));
+}
+
 void answer_caps_query(GstQuery* query, const Owned<GstCaps>& caps) {
   GstCaps* filter = nullptr;
   gst_query_parse_caps(query, &filter);
   gst_query_set_caps_result(query, filtered(share(caps.get()), filter).get());
 }
 
-Owned<GstCaps> transform_video_caps(GstCaps* caps, GstCaps* filter) {
-  if (gst_caps_is_any(caps) != FALSE)
-    return transform_video_caps(video_template_caps().get(), filter);
+Owned<GstCaps> inputs_for(const GstCaps* outputs) {
+  if (gst_caps_is_any(outputs) != FALSE) return inputs_for(video_template_caps().get());
   GstCaps* result = gst_caps_new_empty();
-  for (guint i = 0; i < gst_caps_get_size(caps); ++i) {
-    const GstStructure* fields = gst_caps_get_structure(caps, i);
-    const GstCapsFeatures* features = gst_caps_get_features(caps, i);
+  for (guint i = 0; i < gst_caps_get_size(outputs); ++i) {
+    const GstStructure* fields = gst_caps_get_structure(outputs, i);
+    const GstCapsFeatures* features = gst_caps_get_features(outputs, i);
     if (gst_caps_features_is_any(features) != FALSE) {
       result = gst_caps_merge_structure(result, opened(fields));
       result = gst_caps_merge_structure_full(
@@ -157,7 +152,18 @@ Owned<GstCaps> transform_video_caps(GstCaps* caps, GstCaps* filter) {
         result, is_mappable(features) ? opened(fields) : gst_structure_copy(fields),
         gst_caps_features_copy(features));
   }
-  return filtered(Owned<GstCaps>(result), filter);
+  return Owned<GstCaps>(result);
+}
+
+// Plain memory converts both ways, and other memory only passes; DMA-BUFs alone go one way.
+Owned<GstCaps> outputs_for(const GstCaps* inputs) {
+  Owned<GstCaps> outputs = inputs_for(inputs);
+  for (guint i = 0; i < gst_caps_get_size(inputs); ++i) {
+    if (const Owned<GstCaps> plain = as_plain_memory(inputs, i)) {
+      outputs.reset(gst_caps_merge(outputs.release(), inputs_for(plain.get()).release()));
+    }
+  }
+  return outputs;
 }
 
 Owned<GstCaps> usable_with(Owned<GstCaps> caps, const Settings& settings) {
@@ -176,7 +182,8 @@ Owned<GstCaps> usable_with(Owned<GstCaps> caps, const Settings& settings) {
 }
 
 Owned<GstCaps> query_downstream(GstPad* source_pad, GstCaps* input) {
-  const Owned<GstCaps> possible = transform_video_caps(input, nullptr);
+  const Owned<GstCaps> writable(gst_pad_get_pad_template_caps(source_pad));
+  const Owned<GstCaps> possible = filtered(outputs_for(input), writable.get());
   const Owned<GstCaps> accepted(gst_pad_peer_query_caps(source_pad, possible.get()));
   return Owned<GstCaps>(
       gst_caps_intersect_full(accepted.get(), possible.get(), GST_CAPS_INTERSECT_FIRST));
@@ -184,8 +191,14 @@ Owned<GstCaps> query_downstream(GstPad* source_pad, GstCaps* input) {
 
 Negotiated negotiate_output(GstCaps* input, GstCaps* offered, const Settings& settings) {
   const VideoFormat format = parse_video_caps(input, "input");
-  if (!format.mappable && gst_caps_can_intersect(input, offered) != FALSE) {
-    return pass_unmappable(input, format, settings);
+  if ((!format.mappable || format.dma_buf) && gst_caps_can_intersect(input, offered) != FALSE) {
+    if (!asks_for_change(format, settings)) return {share(input), {format, format.size()}, true};
+    if (!format.mappable) {
+      throw NegotiationError(
+          "Frames in " + take_string(gst_caps_features_to_string(gst_caps_get_features(input, 0))) +
+          " can only be passed through, but the properties ask for a change. Download them to "
+          "system memory first");
+    }
   }
   std::exception_ptr first_refusal;
   for (const Candidate& candidate :
@@ -198,6 +211,12 @@ Negotiated negotiate_output(GstCaps* input, GstCaps* offered, const Settings& se
     }
   }
   if (first_refusal) std::rethrow_exception(first_refusal);
+  if (!format.mappable) {
+    throw NegotiationError(
+        "Only system memory and linear DMA-BUFs can be converted, and downstream "
+        "does not accept " +
+        take_string(gst_caps_to_string(input)));
+  }
   throw NegotiationError("Downstream accepts nothing that can be made from " +
                          take_string(gst_caps_to_string(input)));
 }

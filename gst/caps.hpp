@@ -10,16 +10,22 @@ namespace zescale::gst {
 // refused later, where the error can say what the limit is.
 Owned<GstCaps> video_template_caps();
 
-// The frames that can be read, for elements that pass no others through. `whole_frames` leaves out
-// alternate fields, and overlays that are still to be drawn.
-Owned<GstCaps> readable_video_caps(bool whole_frames);
+// The frames that can be read and written. `whole_frames` leaves out alternate fields, and overlays
+// that are still to be drawn.
+Owned<GstCaps> plain_video_caps(bool whole_frames);
+
+// Those of `caps` that `filter`, which may be null, allows.
+Owned<GstCaps> filtered(Owned<GstCaps> caps, GstCaps* filter);
 
 // Answers a caps query with those of `caps` that its filter allows.
 void answer_caps_query(GstQuery* query, const Owned<GstCaps>& caps);
 
-// What `caps` on one side allow on the other, in either direction. Properties play no part here:
-// negotiate_output() applies them, and can name a contradiction. `filter` may be null.
-Owned<GstCaps> transform_video_caps(GstCaps* caps, GstCaps* filter);
+// What inputs of these caps can become. Properties play no part here: negotiate_output() applies
+// them, and can name a contradiction.
+Owned<GstCaps> outputs_for(const GstCaps* inputs);
+
+// What can become outputs of these caps, but for DMA-BUFs: see with_dma_buf_inputs().
+Owned<GstCaps> inputs_for(const GstCaps* outputs);
 
 // Takes the caps to offer upstream, and leaves out the kinds of memory that can only be passed
 // through, unless the properties ask for nothing. Hardware decoders would choose them.

@@ -59,7 +59,7 @@ Rect in_frame(Rect rect, Scan scan, Size frame) {
 }
 
 bool same_samples(const VideoFormat& input, const VideoFormat& output, const FrameSpec& spec) {
-  return input.info.finfo == output.info.finfo && input.spec == spec;
+  return input.info.finfo == output.info.finfo && input.spec == spec && !input.dma_buf;
 }
 
 }  // namespace

@@ -2,6 +2,9 @@
 
 #include <utility>
 
+#include "gst/allocator.hpp"
+#include "gst/errors.hpp"
+
 namespace zescale::gst {
 namespace {
 
@@ -28,6 +31,41 @@ void Intake::set_caps(GstCaps* caps) {
   format_ = parse_video_caps(caps, "input");
   caps_ = share(caps);
   frame_duration_ = format_.frame_duration();
+}
+
+// Caps past the limits get their error, but the event succeeds. Otherwise upstream's allocation
+// query would never arrive, and it would take such a frame from an allocator that aborts.
+std::optional<bool> Intake::screen(GstEvent* event) noexcept {
+  const GstEventType type = GST_EVENT_TYPE(event);
+  if (type == GST_EVENT_CAPS) {
+    GstCaps* caps = nullptr;
+    gst_event_parse_caps(event, &caps);
+    refused_caps_ = guarded(element_, true, [caps] {
+      parse_video_caps(caps, "input");
+      return false;
+    });
+    if (!refused_caps_) return std::nullopt;
+    caps_.reset();
+    return true;
+  }
+  // Upstream keeps a sticky event that fails, and sends it again after better caps.
+  if (GST_EVENT_IS_STICKY(event) && type > GST_EVENT_CAPS && type != GST_EVENT_EOS &&
+      refused_caps_) {
+    return false;
+  }
+  return std::nullopt;
+}
+
+std::optional<bool> Intake::screen(GstQuery* query, GstPad* sink_pad) noexcept {
+  if (!GST_QUERY_IS_SERIALIZED(query)) return std::nullopt;
+  // A pad lets such a query through while it is flushing, and so after its element has stopped.
+  GST_OBJECT_LOCK(sink_pad);
+  const bool flushing = GST_PAD_IS_FLUSHING(sink_pad);
+  GST_OBJECT_UNLOCK(sink_pad);
+  if (flushing) return false;
+  if (!refused_caps_ || GST_QUERY_TYPE(query) != GST_QUERY_ALLOCATION) return std::nullopt;
+  return guarded(element_, false,
+                 [query] { return propose_input_pool(query, make_allocator(nullptr).get(), 1); });
 }
 
 Owned<GstEvent> Intake::filter(Owned<GstEvent> event) {
@@ -63,6 +101,7 @@ void Intake::stop() {
   engine_.stop();
   staging_.reset();
   caps_.reset();
+  refused_caps_ = false;
   gst_segment_init(&segment_, GST_FORMAT_UNDEFINED);
   tags_ = {};
   motion_ = {};

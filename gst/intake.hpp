@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <memory>
+#include <optional>
 
 #include "gst/engine.hpp"
 #include "gst/frames.hpp"
@@ -32,7 +33,11 @@ class Intake {
   [[nodiscard]] const GstSegment& segment() const { return segment_; }
   [[nodiscard]] const OrientationTags& tags() const { return tags_; }
 
-  // Give it every event from upstream, on whatever thread it came. Returns the one to forward.
+  // Give these every event and query from upstream first, on whatever thread it came. A result is
+  // the pad's answer, and the element has no more to do with it.
+  std::optional<bool> screen(GstEvent* event) noexcept;
+  std::optional<bool> screen(GstQuery* query, GstPad* sink_pad) noexcept;
+  // Give it every other event. Returns the one to forward.
   Owned<GstEvent> filter(Owned<GstEvent> event);
   // Sets the controlled properties. Returns null, or an event to push now.
   Owned<GstEvent> before_frame(GstBuffer* buffer);
@@ -51,6 +56,7 @@ class Intake {
   SettingsStore properties_;
   Owned<GstCaps> caps_;
   VideoFormat format_;
+  bool refused_caps_ = false;
   std::atomic<GstClockTime> frame_duration_ = 0;
   GstSegment segment_{};
   OrientationTags tags_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "gst/dma_buf_input.hpp"
 #include "gst/metas.hpp"
 
 namespace zescale::gst {
@@ -176,15 +177,15 @@ bool Ladder::sink_event(Owned<GstEvent> event) {
 }
 
 Owned<GstCaps> Ladder::sink_caps() const {
-  Owned<GstCaps> caps(gst_pad_get_pad_template_caps(sink_pad()));
+  Owned<GstCaps> caps = plain_video_caps(false);
   for (const auto& pad : pads()) {
     const Owned<GstCaps> wanted(gst_pad_peer_query_caps(pad.get(), nullptr));
     // Negotiation names the branch that takes nothing; no caps at all would name nobody.
     if (gst_caps_is_empty(wanted.get()) == FALSE) {
-      caps = transform_video_caps(wanted.get(), caps.get());
+      caps = filtered(inputs_for(wanted.get()), caps.get());
     }
   }
-  return caps;
+  return with_dma_buf_inputs(std::move(caps));
 }
 
 bool Ladder::propose_allocation(GstQuery* query) {
@@ -243,7 +244,7 @@ bool Ladder::source_query(GstPad* pad, GstQuery* query) {
     const Owned<GstCaps> readable(gst_pad_get_pad_template_caps(sink_pad()));
     const Owned<GstCaps> writable(gst_pad_get_pad_template_caps(pad));
     const Owned<GstCaps> inputs(gst_pad_peer_query_caps(sink_pad(), readable.get()));
-    answer_caps_query(query, transform_video_caps(inputs.get(), writable.get()));
+    answer_caps_query(query, filtered(outputs_for(inputs.get()), writable.get()));
     return true;
   }
   if (gst_pad_query_default(pad, GST_OBJECT(element()), query) == FALSE) return false;

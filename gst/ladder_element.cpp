@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "gst/dma_buf_input.hpp"
 #include "gst/elements.hpp"
 #include "gst/errors.hpp"
 #include "gst/ladder.hpp"
@@ -111,8 +112,8 @@ void init_class(gpointer type_class, gpointer /*data*/) {
       "Makes several sizes and formats of a video from one upload, with Level Zero, OpenCL or the "
       "CPU",
       authors);
-  const Owned<GstCaps> caps = readable_video_caps(false);
-  add_template(element_class, "sink", GST_PAD_SINK, caps);
+  const Owned<GstCaps> caps = plain_video_caps(false);
+  add_template(element_class, "sink", GST_PAD_SINK, with_dma_buf_inputs(share(caps.get())));
   gst_element_class_add_pad_template(
       element_class, gst_pad_template_new_with_gtype("src_%u", GST_PAD_SRC, GST_PAD_REQUEST,
                                                      caps.get(), Rung::pad_type()));

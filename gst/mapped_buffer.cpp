@@ -6,6 +6,7 @@
 
 #include "core/error.hpp"
 #include "gst/allocator.hpp"
+#include "gst/dma_buf_input.hpp"
 
 namespace zescale::gst {
 namespace {
@@ -69,8 +70,13 @@ gsize tiled_bytes(const GstVideoInfo& info, guint plane, int stride) {
 void check_meta(const GstVideoMeta& meta, const GstVideoInfo& info) {
   const auto width = static_cast<guint>(info.width);
   const auto rows = static_cast<guint>(GST_VIDEO_INFO_FIELD_HEIGHT(&info));
-  if (meta.format == GST_VIDEO_INFO_FORMAT(&info) && meta.n_planes == info.finfo->n_planes &&
-      meta.width >= width && meta.height >= rows) {
+  // A DMA-BUF's meta may leave the format to the caps.
+  const GstVideoFormatInfo* described = gst_video_format_get_info(meta.format);
+  const bool same_format =
+      described == info.finfo ||
+      (described != nullptr && g_str_equal(described->name, "DMA_DRM") != FALSE);
+  if (same_format && meta.n_planes == info.finfo->n_planes && meta.width >= width &&
+      meta.height >= rows) {
     return;
   }
   refuse("The buffer's video meta describes " + describe(meta.format, meta.width, meta.height) +
@@ -187,6 +193,7 @@ MappedBuffer::MappedBuffer(Owned<GstBuffer> buffer, const VideoFormat& format, S
     const GstMapInfo& map = apart ? map_memories(memory[p], 1, access) : maps_[0];
     const gsize offset = apart ? skip[p] + (layout[p].offset - layout[p].begin) : layout[p].offset;
     planes_[p] = {map.data + offset, layout[p].stride, block_of(map.memory)};
+    if (access == GST_MAP_READ) find_dma_buf(planes_[p], map.memory, offset);
   }
 }
 

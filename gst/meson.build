@@ -5,6 +5,8 @@ if analytics_dep.found()
     compile_args: '-DZESCALE_HAVE_ANALYTICS')
 endif
 
+allocators_dep = dependency('gstreamer-allocators-1.0', version: gst_version, include_type: 'system')
+
 plugin_sources = files(
   'allocator.cpp',
   'analytics.cpp',
@@ -13,6 +15,7 @@ plugin_sources = files(
   'caps.cpp',
   'choose_colour.cpp',
   'choose_size.cpp',
+  'dma_buf_input.cpp',
   'engine.cpp',
   'enums.cpp',
   'errors.cpp',
@@ -44,7 +47,7 @@ plugin_sources = files(
 
 plugin_map = files('plugin.map')
 zescale_plugin = library('gstzescale', plugin_sources,
-  dependencies: [runtime_dep, gst_deps, analytics_dep],
+  dependencies: [runtime_dep, gst_deps, allocators_dep, analytics_dep],
   link_args: '-Wl,--version-script=' + meson.current_source_dir() / 'plugin.map',
   link_depends: plugin_map,
   install: true,

@@ -27,6 +27,10 @@ class Outlet {
   [[nodiscard]] GstCaps* caps() const { return output_.caps.get(); }
   // Whether the caps leave nothing to do, unless a buffer's crop meta says otherwise.
   [[nodiscard]] bool passthrough() const { return output_.passthrough; }
+  // Whether the caps are of a kind of memory that cannot be written, whatever a crop meta says.
+  [[nodiscard]] bool only_passes() const {
+    return !output_.rendition.format.mappable || output_.rendition.format.dma_buf;
+  }
   [[nodiscard]] const Settings& settings() const { return settings_; }
 
   // `query` is downstream's answer.

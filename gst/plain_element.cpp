@@ -33,15 +33,20 @@ GstFlowReturn chain(GstPad* /*pad*/, GstObject* element, GstBuffer* input) {
   }
 }
 
-gboolean sink_event(GstPad* /*pad*/, GstObject* element, GstEvent* event) {
+gboolean sink_event(GstPad* /*pad*/, GstObject* element, GstEvent* given) {
   return with_handler(element, [&](Handler& handler) {
-    if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_START) handler.set_flushing(true);
-    if (GST_EVENT_TYPE(event) == GST_EVENT_FLUSH_STOP) handler.set_flushing(false);
-    return handler.sink_event(Owned<GstEvent>(event));
+    Owned<GstEvent> event(given);
+    if (const auto answer = handler.intake().screen(given)) return *answer;
+    if (GST_EVENT_TYPE(given) == GST_EVENT_FLUSH_START) handler.set_flushing(true);
+    if (GST_EVENT_TYPE(given) == GST_EVENT_FLUSH_STOP) handler.set_flushing(false);
+    return handler.sink_event(std::move(event));
   });
 }
 
-gboolean sink_query(GstPad* /*pad*/, GstObject* element, GstQuery* query) {
+gboolean sink_query(GstPad* pad, GstObject* element, GstQuery* query) {
+  if (const auto answer = handler_of(element).intake().screen(query, pad)) {
+    return static_cast<gboolean>(*answer);
+  }
   return with_handler(element, [&](Handler& handler) { return handler.sink_query(query); });
 }
 

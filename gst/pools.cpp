@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "gst/allocator.hpp"
+#include "gst/dma_buf_input.hpp"
 #include "gst/errors.hpp"
 
 namespace zescale::gst {
@@ -105,14 +106,20 @@ bool propose_input_pool(GstQuery* query, GstAllocator* allocator, int held) {
   PoolConfig config{.min = static_cast<guint>(held), .allocator = allocator, .video_meta = true};
   gboolean wants_pool = FALSE;
   gst_query_parse_allocation(query, &config.caps, &wants_pool);
+  if (config.caps == nullptr || gst_caps_is_fixed(config.caps) == FALSE) return false;
+  const Owned<GstCaps> in_dma_buf = as_plain_memory(config.caps);
   GstVideoInfo info;
-  if (config.caps == nullptr || gst_video_info_from_caps(&info, config.caps) == FALSE) return false;
+  if (gst_video_info_from_caps(&info, in_dma_buf ? in_dma_buf.get() : config.caps) == FALSE) {
+    return false;
+  }
   config.size = pool_size(info.size);
 
-  Owned<GstBufferPool> pool(wants_pool != FALSE ? gst_video_buffer_pool_new() : nullptr);
+  // Only a DMA-BUF's producer can allocate one; but it must know how many are held.
+  const bool ours = !in_dma_buf;
+  Owned<GstBufferPool> pool(ours && wants_pool != FALSE ? gst_video_buffer_pool_new() : nullptr);
   if (pool && !configure(pool.get(), config)) return false;
   gst_query_add_allocation_pool(query, pool.get(), config.size, config.min, 0);
-  gst_query_add_allocation_param(query, allocator, &config.params);
+  if (ours) gst_query_add_allocation_param(query, allocator, &config.params);
   gst_query_add_allocation_meta(query, GST_VIDEO_META_API_TYPE, nullptr);
   gst_query_add_allocation_meta(query, GST_VIDEO_CROP_META_API_TYPE, nullptr);
   return true;

@@ -83,8 +83,7 @@ void Rung::negotiate(GstPad* sink_pad, const Intake& intake) {
   const bool behind = outlet_.caps() == nullptr;
   allocation_.reset();
   try {
-    outlet_.negotiate(intake.caps(), query_downstream(pad_, intake.caps()),
-                      Settings(outlet_.settings()));
+    outlet_.negotiate(intake.caps(), query_downstream(pad_, intake.caps()), outlet_.settings());
   } catch (const Error& error) {
     if (released_ || gst_pad_is_linked(pad_) == FALSE) return;
     throw NegotiationError(take_string(gst_pad_get_name(pad_)) + ": " + error.what());

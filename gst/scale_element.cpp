@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "gst/dma_buf_input.hpp"
 #include "gst/elements.hpp"
 #include "gst/errors.hpp"
 #include "gst/scaler.hpp"
@@ -61,9 +62,15 @@ gboolean stop(GstBaseTransform* transform) {
 
 GstCaps* transform_caps(GstBaseTransform* transform, GstPadDirection direction, GstCaps* caps,
                         GstCaps* filter) {
-  Owned<GstCaps> result = transform_video_caps(caps, filter);
-  if (direction == GST_PAD_SINK) return result.release();
-  return usable_with(std::move(result), scaler_of(transform).properties()).release();
+  auto* result = with_scaler<GstCaps*>(transform, nullptr, [&](Scaler& scaler) {
+    return filtered(direction == GST_PAD_SINK
+                        ? outputs_for(caps)
+                        : with_dma_buf_inputs(
+                              usable_with(inputs_for(caps), scaler.intake().properties())),
+                    filter)
+        .release();
+  });
+  return result != nullptr ? result : gst_caps_new_empty();
 }
 
 // Unlike set_caps, this is called even when the caps come out the same, so all is set up here.
@@ -91,18 +98,25 @@ gboolean propose_allocation(GstBaseTransform* transform, GstQuery* decided, GstQ
 
 gboolean query(GstBaseTransform* transform, GstPadDirection direction, GstQuery* query) {
   Scaler& scaler = scaler_of(transform);
-  if (direction == GST_PAD_SINK) scaler.engine().before_query(query);
+  if (direction == GST_PAD_SINK) {
+    if (const auto answer = scaler.intake().screen(query, transform->sinkpad)) {
+      return static_cast<gboolean>(*answer);
+    }
+    scaler.engine().before_query(query);
+  }
   if (parent_class->query(transform, direction, query) == FALSE) return FALSE;
   if (direction == GST_PAD_SRC && GST_QUERY_TYPE(query) == GST_QUERY_LATENCY) {
-    scaler.add_latency(query);
+    scaler.intake().add_latency(query);
   }
   return TRUE;
 }
 
-gboolean sink_event(GstBaseTransform* transform, GstEvent* event) {
+gboolean sink_event(GstBaseTransform* transform, GstEvent* given) {
   return with_scaler(transform, FALSE, [&](Scaler& scaler) {
-    return parent_class->sink_event(
-        transform, scaler.filter_downstream_event(Owned<GstEvent>(event)).release());
+    Owned<GstEvent> event(given);
+    if (const auto answer = scaler.intake().screen(given)) return static_cast<gboolean>(*answer);
+    return parent_class->sink_event(transform,
+                                    scaler.filter_downstream_event(std::move(event)).release());
   });
 }
 
@@ -151,7 +165,7 @@ void init_class(gpointer type_class, gpointer /*data*/) {
   gst_element_class_set_static_metadata(
       element_class, "Video scaler and converter", "Filter/Converter/Video/Scaler/Colorspace",
       "Scales, crops, turns and converts video with Level Zero, OpenCL or the CPU", authors);
-  add_template(element_class, "sink", GST_PAD_SINK, video_template_caps());
+  add_template(element_class, "sink", GST_PAD_SINK, with_dma_buf_inputs(video_template_caps()));
   add_template(element_class, "src", GST_PAD_SRC, video_template_caps());
   element_class->post_message = post_message;
 

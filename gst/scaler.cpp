@@ -64,7 +64,7 @@ Owned<GstCaps> Scaler::negotiate(GstCaps* input, Owned<GstCaps> offered) {
   const Settings settings = intake_.settings();
   // With no peer, the base class offers only the input's caps.
   if (gst_pad_is_linked(transform_->srcpad) == FALSE) {
-    offered = transform_video_caps(input, nullptr);
+    offered = outputs_for(input);
   }
   intake_.set_caps(input);
   outlet_.negotiate(input, std::move(offered), settings);
@@ -112,9 +112,9 @@ GstFlowReturn Scaler::process(Owned<GstBuffer> buffer) {
     buffer.reset(gst_buffer_make_writable(buffer.release()));
     GST_BUFFER_FLAG_SET(buffer.get(), GST_BUFFER_FLAG_DISCONT);
   }
-  const VideoFormat& input = intake_.format();
-  if (!input.mappable) return pass_on(std::move(buffer));
+  if (outlet_.only_passes()) return pass_on(std::move(buffer));
 
+  const VideoFormat& input = intake_.format();
   const Source source = source_of(input, outlet_.settings(), buffer.get());
   const Framing framing = outlet_.frame(input, source);
   if (framing.changes_nothing && (!upstream_may_pad_ || has_default_layout(buffer.get(), input))) {

@@ -15,13 +15,12 @@ class Scaler {
   explicit Scaler(GstBaseTransform* transform);
 
   // Any thread.
-  [[nodiscard]] Settings properties() const { return intake_.properties(); }
+  Intake& intake() { return intake_; }
   Engine& engine() { return intake_.engine(); }
   void set_active(bool active);  // Of the source pad.
   Owned<GstEvent> filter_upstream_event(Owned<GstEvent> event) {
     return outlet_.filter_upstream_event(std::move(event));
   }
-  void add_latency(GstQuery* query) const { intake_.add_latency(query); }
 
   void stop();
   Owned<GstEvent> filter_downstream_event(Owned<GstEvent> event);

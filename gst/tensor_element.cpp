@@ -4,6 +4,7 @@
 
 #include "gst/batcher.hpp"
 #include "gst/caps.hpp"
+#include "gst/dma_buf_input.hpp"
 #include "gst/elements.hpp"
 
 namespace zescale::gst {
@@ -19,7 +20,7 @@ void init_class(gpointer type_class, gpointer /*data*/) {
       "Turns frames or their regions of interest into normalized batches for a model, with Level "
       "Zero, OpenCL or the CPU",
       authors);
-  add_template(element_class, "sink", GST_PAD_SINK, readable_video_caps(true));
+  add_template(element_class, "sink", GST_PAD_SINK, with_dma_buf_inputs(plain_video_caps(true)));
   add_template(element_class, "src", GST_PAD_SRC, tensor_template_caps());
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string_view>
 
+#include "gst/dma_buf_input.hpp"
 #include "gst/errors.hpp"
 
 namespace zescale::gst {
@@ -127,6 +128,11 @@ void complete_colour(GstVideoInfo& info) {
 }
 
 VideoFormat parse_video_caps(const GstCaps* caps, const char* what) {
+  if (const Owned<GstCaps> plain = as_plain_memory(caps)) {
+    VideoFormat video = parse_video_caps(plain.get(), what);
+    video.dma_buf = true;
+    return video;
+  }
   const GstStructure* fields = gst_caps_get_structure(caps, 0);
   Size size;
   if (gst_structure_get_int(fields, "width", &size.width) != FALSE &&

@@ -14,6 +14,7 @@ struct VideoFormat {
   FrameSpec spec;
   bool rare = false;      // Goes through GStreamer's unpack and pack functions.
   bool mappable = false;  // False for caps features such as memory:GLMemory; `spec` is then unset.
+  bool dma_buf = false;   // By its caps. Such frames are read or passed on, never written.
 
   [[nodiscard]] Size size() const { return {info.width, info.height}; }
   [[nodiscard]] PixelAspect aspect() const { return {info.par_n, info.par_d}; }

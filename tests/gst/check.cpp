@@ -6,7 +6,7 @@
 namespace zescale::test {
 namespace {
 
-constexpr double timeout_seconds = 120;
+constexpr double timeout_seconds = 60;
 
 struct Test {
   const char* name;

@@ -11,47 +11,9 @@ namespace {
 
 const std::string deep = "frames-in-flight=3 ";
 
-Frame numbered(int number, int width = 64) {
-  Frame frame = Frame(video_caps("GRAY8", width, 48)).fill({number, 0, 0, 0});
-  frame.buffer()->offset = number;
-  return frame;
-}
-
 void push_all(Rig& rig, int first, int count) {
   for (int i = first; i < first + count; ++i) expect_equal(rig.push(numbered(i)), GST_FLOW_OK);
 }
-
-void push_segment(const Rig& rig) {
-  GstSegment segment;
-  gst_segment_init(&segment, GST_FORMAT_TIME);
-  gst_harness_push_event(rig.harness(), gst_event_new_segment(&segment));
-}
-
-void drain(const Rig& rig) {
-  const Owned<GstQuery> query(gst_query_new_drain());
-  gst_pad_peer_query(rig.harness()->srcpad, query.get());
-}
-
-// Holds the first frame that leaves, so that those behind it stay in flight.
-class Gate {
- public:
-  explicit Gate(const Rig& rig) {
-    rig.watch(GST_PAD_PROBE_TYPE_BUFFER, [this](GstPadProbeInfo*) {
-      if (!used_.exchange(true)) {
-        reached_.release();
-        opened_.acquire();
-      }
-      return GST_PAD_PROBE_OK;
-    });
-  }
-  void await_frame() { reached_.acquire(); }
-  void open() { opened_.release(); }
-
- private:
-  std::atomic<bool> used_ = false;
-  std::binary_semaphore reached_{0};
-  std::binary_semaphore opened_{0};
-};
 
 ELEMENT_TEST(flow_frame_rate) {
   constexpr int frames = 300;
@@ -84,7 +46,7 @@ ELEMENT_TEST(flow_events_keep_their_place) {
   std::string seen;
   Rig rig(deep + "width=32");
   rig.run(numbered(0));
-  drain(rig);
+  rig.drain();
   rig.watch(GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, [&](GstPadProbeInfo* info) {
     if (GST_IS_EVENT(info->data)) {
       seen += GST_EVENT_TYPE_NAME(info->data) + std::string(" ");
@@ -95,7 +57,7 @@ ELEMENT_TEST(flow_events_keep_their_place) {
     return GST_PAD_PROBE_OK;
   });
   push_all(rig, 1, 3);
-  push_segment(rig);
+  rig.send_segment();
   push_all(rig, 4, 3);
   gst_harness_push_event(rig.harness(), gst_event_new_gap(0, frame_time));
   push_all(rig, 7, 2);
@@ -105,7 +67,7 @@ ELEMENT_TEST(flow_events_keep_their_place) {
   push_all(rig, 13, 2);
   rig.set("height=10 method=area");
   push_all(rig, 15, 2);
-  drain(rig);
+  rig.drain();
   seen += "drained ";
   push_all(rig, 17, 3);
   gst_harness_push_event(rig.harness(), gst_event_new_eos());
@@ -122,7 +84,7 @@ ELEMENT_TEST(flow_events_keep_their_place) {
 
 ELEMENT_TEST(flow_reaches_its_depth_after_a_discont, needs_gpu) {
   Rig rig(deep + "width=32");
-  Gate gate(rig);
+  Gate gate(rig.source_pad());
   const Frame first = numbered(0);
   GST_BUFFER_FLAG_SET(first.buffer(), GST_BUFFER_FLAG_DISCONT);
   rig.push(first);
@@ -149,7 +111,7 @@ ELEMENT_TEST(flow_at_depth_one_stays_on_the_callers_thread) {
 
 ELEMENT_TEST(flow_flush_drops_the_frames_in_flight, needs_gpu) {
   Rig rig(deep + "width=32");
-  Gate gate(rig);
+  Gate gate(rig.source_pad());
   rig.push(numbered(0));
   gate.await_frame();
   const Frame held = numbered(1);
@@ -159,7 +121,7 @@ ELEMENT_TEST(flow_flush_drops_the_frames_in_flight, needs_gpu) {
   gate.open();
   gst_harness_push_event(rig.harness(), gst_event_new_flush_stop(TRUE));
   expect_equal(GST_MINI_OBJECT_REFCOUNT_VALUE(held.buffer()), 1, "references");
-  push_segment(rig);
+  rig.send_segment();
   expect_equal(rig.run(numbered(9)).at(0, 0, 0), 9);
   expect_equal(gst_harness_buffers_received(rig.harness()), 1);
 }
@@ -180,7 +142,7 @@ ELEMENT_TEST(flow_downstream_error_reaches_upstream) {
     result = GST_FLOW_OK;
     gst_harness_push_event(rig.harness(), gst_event_new_flush_start());
     gst_harness_push_event(rig.harness(), gst_event_new_flush_stop(TRUE));
-    push_segment(rig);
+    rig.send_segment();
     push_all(rig, 0, 6);
   }
 }
@@ -215,19 +177,7 @@ ELEMENT_TEST(flow_stops_while_its_pad_is_blocked, needs_gpu) {
 ELEMENT_TEST(flow_latency_counts_no_wait) {
   Rig rig(deep + "width=32");
   rig.run(numbered(0));
-  const Owned<GstPad> sink(gst_element_get_static_pad(rig.element(), "sink"));
-  gst_pad_add_probe(
-      sink.get(), GST_PAD_PROBE_TYPE_QUERY_UPSTREAM,
-      [](GstPad*, GstPadProbeInfo* info, void*) {
-        gst_query_set_latency(GST_PAD_PROBE_INFO_QUERY(info), TRUE, 5, 7);
-        return GST_PAD_PROBE_HANDLED;
-      },
-      nullptr, nullptr);
-  const Owned<GstQuery> query(gst_query_new_latency());
-  EXPECT(gst_pad_peer_query(rig.harness()->sinkpad, query.get()));
-  GstClockTime least = 0;
-  GstClockTime most = 0;
-  gst_query_parse_latency(query.get(), nullptr, &least, &most);
+  const auto [least, most] = rig.latency(rig.source_pad());
   expect_equal(least, 5);
   expect_equal(most, 7 + (backend() == "cpu" ? 0 : 3 * frame_time));
 }

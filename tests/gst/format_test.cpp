@@ -50,6 +50,7 @@ std::vector<std::string> videoscale_formats() {
   const Owned<GstCaps> caps(gst_pad_get_pad_template_caps(pad.get()));
   const GValue* list = gst_structure_get_value(gst_caps_get_structure(caps.get(), 0), "format");
   std::vector<std::string> names;
+  names.reserve(gst_value_list_get_size(list));
   for (guint i = 0; i < gst_value_list_get_size(list); ++i) {
     names.emplace_back(g_value_get_string(gst_value_list_get_value(list, i)));
   }

@@ -4,14 +4,15 @@ foreach name : ['gstreamer-check-1.0', 'gstreamer-controller-1.0']
 endforeach
 
 # Has main(): a test program is this and files of ELEMENT_TESTs.
-element_rig_deps = [gst_deps, gst_check_deps, analytics_dep, reference_dep]
+element_rig_deps = [gst_deps, gst_check_deps, allocators_dep, analytics_dep, reference_dep]
 element_rig_dep = declare_dependency(dependencies: element_rig_deps,
-  link_with: static_library('element-rig', 'check.cpp', 'rig.cpp', 'video.cpp',
+  link_with: static_library('element-rig', 'branch.cpp', 'check.cpp', 'rig.cpp', 'video.cpp',
     dependencies: element_rig_deps, override_options: ['optimization=1']))
 
 element_test = executable('element-test',
-  'cases_test.cpp', 'flow_test.cpp', 'format_test.cpp', 'geometry_test.cpp', 'memory_test.cpp',
-  'meta_test.cpp', 'names_test.cpp', 'size_test.cpp',
+  'cases_test.cpp', 'dma_buf_test.cpp', 'flow_test.cpp', 'format_test.cpp', 'geometry_test.cpp',
+  'ladder_test.cpp', 'memory_test.cpp', 'meta_test.cpp', 'names_test.cpp', 'size_test.cpp',
+  'tensor_test.cpp',
   cpp_args: '-DZESCALE_SOURCE_DIR="@0@"'.format(meson.project_source_root()),
   dependencies: element_rig_dep,
   override_options: ['optimization=1'])

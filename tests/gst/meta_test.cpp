@@ -15,13 +15,6 @@ const std::string letterbox = "width=640 height=640";
 
 Frame hd_frame() { return Frame(video_caps("GRAY8", 1920, 1080)); }
 
-GstVideoRegionOfInterestMeta* add_region(const Frame& frame, const Rect& box, int id = 0) {
-  auto* region = gst_buffer_add_video_region_of_interest_meta(frame.buffer(), "face", box.x, box.y,
-                                                              box.width, box.height);
-  region->id = id;
-  return region;
-}
-
 Rect region(const Frame& frame, int id = 0) {
   const auto* found = gst_buffer_get_video_region_of_interest_meta_id(frame.buffer(), id);
   if (found == nullptr) return {};

@@ -5,28 +5,17 @@
 namespace zescale::test {
 namespace {
 
-void set_properties(GstElement* element, const std::string& properties) {
-  gchar** settings = g_strsplit(properties.c_str(), " ", -1);
-  for (gchar** setting = settings; *setting != nullptr; ++setting) {
-    const std::string pair = *setting;
-    if (pair.empty()) continue;
-    const std::string name = pair.substr(0, pair.find('='));
-    expect(g_object_class_find_property(G_OBJECT_GET_CLASS(element), name.c_str()) != nullptr,
-           name);
-    gst_util_set_object_arg(G_OBJECT(element), name.c_str(), pair.substr(name.size() + 1).c_str());
-  }
-  g_strfreev(settings);
-}
-
 std::string error_text(GstMessage* message) {
   std::string result;
   if (message == nullptr) return result;
+  GError* error = nullptr;
   if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR) {
-    GError* error = nullptr;
     gst_message_parse_error(message, &error, nullptr);
-    result = error->message;
-    g_error_free(error);
+  } else if (GST_MESSAGE_TYPE(message) == GST_MESSAGE_WARNING) {
+    gst_message_parse_warning(message, &error, nullptr);
   }
+  if (error != nullptr) result = error->message;
+  g_clear_error(&error);
   gst_message_unref(message);
   return result;
 }
@@ -39,6 +28,35 @@ Owned<GstStructure> stats_of(GstElement* element) {
 
 }  // namespace
 
+void set_properties(gpointer object, const std::string& properties) {
+  gchar** settings = g_strsplit(properties.c_str(), " ", -1);
+  for (gchar** setting = settings; *setting != nullptr; ++setting) {
+    const std::string pair = *setting;
+    if (pair.empty()) continue;
+    const std::string name = pair.substr(0, pair.find('='));
+    expect(g_object_class_find_property(G_OBJECT_GET_CLASS(object), name.c_str()) != nullptr, name);
+    gst_util_set_object_arg(G_OBJECT(object), name.c_str(), pair.substr(name.size() + 1).c_str());
+  }
+  g_strfreev(settings);
+}
+
+void watch_pad(GstPad* pad, int types, Probe probe) {
+  gst_pad_add_probe(
+      pad, static_cast<GstPadProbeType>(types),
+      [](GstPad*, GstPadProbeInfo* info, void* data) { return (*static_cast<Probe*>(data))(info); },
+      new Probe(std::move(probe)), [](void* data) { delete static_cast<Probe*>(data); });
+}
+
+Gate::Gate(GstPad* pad) {
+  watch_pad(pad, GST_PAD_PROBE_TYPE_BUFFER, [this](GstPadProbeInfo*) {
+    if (!used_.exchange(true)) {
+      reached_.release();
+      opened_.acquire();
+    }
+    return GST_PAD_PROBE_OK;
+  });
+}
+
 Rig::Rig(const std::string& properties, const std::string& downstream, const char* factory)
     : bus_(gst_bus_new()),
       output_caps_(g_async_queue_new_full([](void* caps) { gst_caps_unref(GST_CAPS(caps)); })) {
@@ -46,9 +64,12 @@ Rig::Rig(const std::string& properties, const std::string& downstream, const cha
   expect(made != nullptr, factory);
   gst_object_ref_sink(made.get());
   gst_element_set_bus(made.get(), bus_.get());
-  if (std::string_view(factory) == "zescale") set_properties(made.get(), "backend=" + backend());
+  if (std::string_view(factory).starts_with("ze"))
+    set_properties(made.get(), "backend=" + backend());
   set_properties(made.get(), properties);
-  harness_ = gst_harness_new_with_element(made.get(), "sink", "src");
+  const bool ladder = std::string_view(factory) == "zeladder";
+  harness_ = gst_harness_new_with_element(made.get(), "sink", ladder ? nullptr : "src");
+  if (ladder) return;
   accept(downstream);
   watch(GST_PAD_PROBE_TYPE_BUFFER, [this](GstPadProbeInfo*) {
     g_async_queue_push(output_caps_, gst_pad_get_current_caps(harness_->sinkpad));
@@ -72,11 +93,7 @@ void Rig::accept(const std::string& downstream) const {
 void Rig::announce(GstCaps* caps) {
   if (caps_ && gst_caps_is_equal(caps_.get(), caps) != FALSE) return;
   gst_harness_push_event(harness_, gst_event_new_caps(caps));
-  if (!caps_) {
-    GstSegment segment;
-    gst_segment_init(&segment, GST_FORMAT_TIME);
-    gst_harness_push_event(harness_, gst_event_new_segment(&segment));
-  }
+  if (!caps_) send_segment();
   caps_ = share(caps);
 }
 
@@ -91,10 +108,29 @@ GstFlowReturn Rig::push(const Frame& frame) {
   return gst_harness_push(harness_, gst_buffer_ref(buffer));
 }
 
-Frame Rig::pull(Where where) {
+Sample Rig::pull_sample(Where where) {
   Owned<GstBuffer> buffer(gst_harness_pull(harness_));
   if (!buffer) expect(false, "no frame came; " + error(), where);
   return {std::move(buffer), Owned<GstCaps>(GST_CAPS(g_async_queue_pop(output_caps_)))};
+}
+
+Frame Rig::pull(Where where) {
+  Sample sample = pull_sample(where);
+  return {std::move(sample.buffer), std::move(sample.caps)};
+}
+
+bool Rig::send(GstEvent* event) const { return gst_harness_push_event(harness_, event) != FALSE; }
+
+void Rig::send_segment(GstClockTime start) const {
+  GstSegment segment;
+  gst_segment_init(&segment, GST_FORMAT_TIME);
+  segment.start = start;
+  send(gst_event_new_segment(&segment));
+}
+
+void Rig::drain() const {
+  const Owned<GstQuery> query(gst_query_new_drain());
+  gst_pad_peer_query(harness_->srcpad, query.get());
 }
 
 Frame Rig::run(const Frame& frame, Where where) {
@@ -121,6 +157,8 @@ GstMessage* Rig::pop(GstMessageType type) const { return gst_bus_pop_filtered(bu
 
 std::string Rig::error() const { return error_text(pop(GST_MESSAGE_ERROR)); }
 
+std::string Rig::warning() const { return error_text(pop(GST_MESSAGE_WARNING)); }
+
 guint64 stat_of(GstElement* element, const char* name) {
   guint64 value = 0;
   expect(gst_structure_get_uint64(stats_of(element).get(), name, &value) != FALSE, name);
@@ -141,12 +179,19 @@ Owned<GstQuery> Rig::query_allocation(GstCaps* caps) {
   return query;
 }
 
-void Rig::watch(int types, Probe probe) const {
-  const Owned<GstPad> pad(gst_element_get_static_pad(element(), "src"));
-  gst_pad_add_probe(
-      pad.get(), static_cast<GstPadProbeType>(types),
-      [](GstPad*, GstPadProbeInfo* info, void* data) { return (*static_cast<Probe*>(data))(info); },
-      new Probe(std::move(probe)), [](void* data) { delete static_cast<Probe*>(data); });
+std::pair<GstClockTime, GstClockTime> Rig::latency(GstPad* pad) const {
+  watch_pad(GST_PAD_PEER(harness_->srcpad), GST_PAD_PROBE_TYPE_QUERY_UPSTREAM,
+            [](GstPadProbeInfo* info) {
+              GstQuery* query = GST_PAD_PROBE_INFO_QUERY(info);
+              if (GST_QUERY_TYPE(query) != GST_QUERY_LATENCY) return GST_PAD_PROBE_OK;
+              gst_query_set_latency(query, TRUE, 5, 7);
+              return GST_PAD_PROBE_HANDLED;
+            });
+  const Owned<GstQuery> query(gst_query_new_latency());
+  EXPECT(gst_pad_query(pad, query.get()));
+  std::pair<GstClockTime, GstClockTime> range;
+  gst_query_parse_latency(query.get(), nullptr, &range.first, &range.second);
+  return range;
 }
 
 Frame scaled(const Frame& frame, const std::string& properties, const std::string& downstream,
@@ -155,10 +200,11 @@ Frame scaled(const Frame& frame, const std::string& properties, const std::strin
 }
 
 Owned<GstElement> parse_pipeline(std::string description) {
-  const std::string name = "zescale ";
-  for (auto at = description.find(name); at != std::string::npos;
-       at = description.find(name, at + 1)) {
-    description.insert(at + name.size(), "backend=" + backend() + " ");
+  for (const std::string name : {"zescale ", "zeladder ", "zetensor "}) {
+    for (auto at = description.find(name); at != std::string::npos;
+         at = description.find(name, at + 1)) {
+      description.insert(at + name.size(), "backend=" + backend() + " ");
+    }
   }
   GError* error = nullptr;
   Owned<GstElement> pipeline(gst_parse_launch(description.c_str(), &error));

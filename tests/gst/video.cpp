@@ -31,7 +31,7 @@ Frame::Frame(Owned<GstBuffer> buffer, Owned<GstCaps> caps)
 }
 
 std::string Frame::shape() const {
-  const std::string size = std::to_string(info_.width) + "x" + std::to_string(info_.height);
+  std::string size = std::to_string(info_.width) + "x" + std::to_string(info_.height);
   if (info_.par_n == info_.par_d) return size;
   return size + " par " + std::to_string(info_.par_n) + "/" + std::to_string(info_.par_d);
 }
@@ -124,6 +124,19 @@ Frame&& Frame::noise(std::uint64_t seed) && {
   return std::move(*this).paint([&](int channel, int, int) {
     return channel == alpha_channel ? top : random.between(0, top);
   });
+}
+
+Frame numbered(int number, int width) {
+  Frame frame = Frame(video_caps("GRAY8", width, 48)).fill({number, 0, 0, 0});
+  frame.buffer()->offset = number;
+  return frame;
+}
+
+GstVideoRegionOfInterestMeta* add_region(const Frame& frame, const Rect& box, int id) {
+  auto* region = gst_buffer_add_video_region_of_interest_meta(frame.buffer(), "face", box.x, box.y,
+                                                              box.width, box.height);
+  region->id = id;
+  return region;
 }
 
 bool same_pixels(const Frame& a, const Frame& b) {

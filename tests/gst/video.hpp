@@ -57,6 +57,10 @@ class Frame {
   GstVideoInfo info_{};
 };
 
+// Grey at the level `number`, which is also its offset.
+Frame numbered(int number, int width = 64);
+GstVideoRegionOfInterestMeta* add_region(const Frame& frame, const Rect& box, int id = 0);
+
 bool same_pixels(const Frame& a, const Frame& b);
 
 }  // namespace zescale::test

@@ -1,0 +1,20 @@
+// Linear DMA-BUF input: its caps, in both of GStreamer's forms, and its memory.
+#pragma once
+
+#include "core/job.hpp"
+#include "gst/handles.hpp"
+
+namespace zescale::gst {
+
+// Appends, for each structure of plain memory, its like in DMA-BUFs that are tiled neither by
+// format nor by modifier. They come last, since a producer that can give either may not keep a
+// DMA-BUF linear.
+Owned<GstCaps> with_dma_buf_inputs(Owned<GstCaps> caps);
+
+// What one structure of `caps` says of linear DMA-BUFs, as caps of plain memory. Null if nothing.
+Owned<GstCaps> as_plain_memory(const GstCaps* caps, guint index = 0);
+
+// If `memory` is a DMA-BUF, tells the plane so. `offset` is its top row's, within the memory.
+void find_dma_buf(TargetPlane& plane, GstMemory* memory, gsize offset);
+
+}  // namespace zescale::gst
