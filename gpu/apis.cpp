@@ -40,7 +40,9 @@ std::shared_ptr<Device> open_listed(Api api, int index) {
 
 std::vector<DeviceInfo> list_devices(Api api) { return entry_points(api).list(Detail::full); }
 
-std::vector<DeviceInfo> list_devices_briefly(Api api) { return entry_points(api).list(Detail::brief); }
+std::vector<DeviceInfo> list_devices_briefly(Api api) {
+  return entry_points(api).list(Detail::brief);
+}
 
 std::shared_ptr<Device> open_device(Api api, int index) {
   return shared_for<Device>(api, index, [&] { return open_listed(api, index); });

@@ -122,8 +122,8 @@ class Recording : public Resource {
 };
 
 // Carries one job at a time; a stream has a lane for each frame in flight, and they overlap.
-// submit() and wait() alternate, perhaps on different threads. record(), and the destruction of a
-// recording that is not running, happen on the submitting thread, perhaps during a wait().
+// submit() and wait() alternate, on any threads. record(), and the destruction of a recording that
+// is not running, happen on one thread at a time, perhaps during either.
 // Recordings are destroyed before their lane.
 class Lane : public Resource {
  public:

@@ -178,6 +178,7 @@ class ProgramMaker {
   [[nodiscard]] std::vector<Operand> reading(Store store) const {
     if (store != Store::source || source_.images.empty()) return {memory_of(store)};
     std::vector<Operand> images;
+    images.reserve(channel_count);
     for (const Channel& channel : plan_.input.format.channels) {
       images.emplace_back(PlaneImage{std::max(channel.plane, 0)});
     }

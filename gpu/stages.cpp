@@ -115,6 +115,7 @@ class StageMaker {
   void add_resampling(Stage& stage) {
     if (may_use_sampler(stage)) {
       stage.operation = Operation::bilinear;
+      stage.pass.row_by_row = !conversion_.keeps_values();  // A matrix magnifies the error.
     } else {
       const bool few = size_tables(stage) || has_few_taps(output_.filter);
       stage.operation = few ? Operation::gather : Operation::separable;

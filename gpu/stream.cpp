@@ -47,13 +47,22 @@ class GpuStream final : public Stream {
     for (std::size_t i = 0; i < job.inputs.size(); ++i) inputs_[i].prepare(job.inputs[i], slot);
     for (OutputPorts& output : outputs_) output.used = 0;
     for (const Target& target : job.targets) next_port(target.output).prepare(target, slot);
-    workspace_.workers.copy(slot.before);
 
-    in_order_.clear();
-    for (const auto& phase : slot.phases) {
-      in_order_.insert(in_order_.end(), phase.begin(), phase.end());
+    // Handing a job to the driver takes half as long as staging a small frame. So a staged job is
+    // left to wait(), or to a thread that stages the next, whichever comes first.
+    Slot* const last = std::exchange(unstarted_, nullptr);
+    const auto start_last = [last] {
+      if (last != nullptr) last->start();
+    };
+    if (slot.before.empty()) {
+      start_last();
+      slot.arm();
+      slot.start();
+    } else {
+      workspace_.workers.copy(slot.before, Reader::device, start_last);
+      slot.arm();
+      unstarted_ = &slot;
     }
-    slot.lane->submit(in_order_);
     uploads_ += job.inputs.size();
     if (!slot.before.empty() || !slot.after.empty()) ++staged_frames_;
   }
@@ -62,9 +71,9 @@ class GpuStream final : public Stream {
     Slot& slot = workspace_.slots[waited_++ % workspace_.slots.size()];
     if (!slot.running) return;
     // A job that was not timed counts as much as the last that was.
-    job_time_ = slot.lane->wait().value_or(job_time_);
+    job_time_ = slot.finish().value_or(job_time_);
     device_time_ns_ += job_time_.count();
-    workspace_.workers.copy(slot.after);
+    workspace_.workers.copy(slot.after, Reader::host);
   }
 
   [[nodiscard]] StreamStats stats() const override {
@@ -91,8 +100,9 @@ class GpuStream final : public Stream {
   std::vector<OutputPorts> outputs_;
   std::string kernels_;
 
-  std::vector<Recording*> in_order_;
-  std::size_t submitted_ = 0;  // The submitting thread's.
+  // The submitting thread's.
+  std::size_t submitted_ = 0;
+  Slot* unstarted_ = nullptr;
 
   // The waiting thread's.
   std::size_t waited_ = 0;

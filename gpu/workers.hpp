@@ -23,13 +23,18 @@ struct HostCopy {
   std::size_t rows = 0;
 };
 
+// Who reads a copy next.
+enum class Reader { host, device };
+
 // Safe to use from several threads at once.
 class Workers {
  public:
   // 0 picks.
   explicit Workers(int threads);
 
-  void copy(std::span<const HostCopy> copies);
+  // One of the threads calls `meanwhile` first.
+  void copy(std::span<const HostCopy> copies, Reader reader,
+            const std::function<void()>& meanwhile = {});
 
   // Calls `work` with each task's number, on at most `threads` threads, and rethrows a failure.
   template <typename Work>

@@ -18,6 +18,29 @@ std::size_t choose_depth(const Schedule& schedule, const DeviceInfo& device, int
 
 }  // namespace
 
+void Slot::arm() {
+  const std::scoped_lock lock(mutex_);
+  in_order_.clear();
+  for (const auto& phase : phases) in_order_.insert(in_order_.end(), phase.begin(), phase.end());
+  armed_ = true;
+}
+
+void Slot::start() noexcept {
+  const std::scoped_lock lock(mutex_);
+  if (!std::exchange(armed_, false)) return;
+  try {
+    lane->submit(in_order_);
+  } catch (...) {
+    failure_ = std::current_exception();
+  }
+}
+
+std::optional<std::chrono::nanoseconds> Slot::finish() {
+  start();
+  if (failure_) std::rethrow_exception(failure_);
+  return lane->wait();
+}
+
 Workspace::Workspace(std::shared_ptr<Device> device, DeviceInfo usable, Plan plan,
                      const StreamOptions& options)
     : device(std::move(device)),

@@ -3,9 +3,13 @@
 
 #include <array>
 #include <atomic>
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -33,6 +37,19 @@ struct Slot {
   void add(Phase phase, Recording* recording) {
     phases.at(static_cast<std::size_t>(phase)).push_back(recording);
   }
+
+  // The job is ready for start().
+  void arm();
+  // Hands an armed job to the lane, once, on whichever thread comes first. A failure is kept.
+  void start() noexcept;
+  // Starts the job if need be, throws a failure to do so, and then is Lane::wait().
+  std::optional<std::chrono::nanoseconds> finish();
+
+ private:
+  std::mutex mutex_;
+  bool armed_ = false;
+  std::vector<Recording*> in_order_;
+  std::exception_ptr failure_;
 };
 
 // One for each slot.

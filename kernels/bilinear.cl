@@ -23,6 +23,26 @@ INLINE float4 weigh_by_alpha(SOURCE, const Pixel* pixel, const Reading* reading,
   return resolve(sum, reading, pixel->pass->alpha_floor);
 }
 
+// Row by row, the result is within half a step. At once it can be off by 1.6, as seen on an H100.
+INLINE float4 interpolate(SOURCE, sampler_t sampler, const Pixel* pixel, const Reading* reading,
+                          global const Reach* reach, long2 position) {
+  const int2 rounded = (convert_int2(position >> (position_bits - sampler_bits - 1)) + 1) >> 1;
+  float2 centre = convert_float2(rounded) * (1.0f / (1 << sampler_bits)) + 0.5f;
+  const int row = position.y >> position_bits;
+  if (pixel->pass->row_by_row) centre.y = row + 0.5f;
+#define SAMPLE(image) \
+  read_imagef(image, sampler, WHERE(float4, centre, pixel->place->source_picture))
+  float4 value = 0;
+  READ_PLANES(value, reading->images, SAMPLE);
+  if (pixel->pass->row_by_row) {
+    centre.y = min(row + 1, reach->high.y) + 0.5f;
+    float4 below = 0;
+    READ_PLANES(below, reading->images, SAMPLE);
+    value += (below - value) * ((uint)position.y / (float)(1L << position_bits));
+  }
+  return value * reading->full_scale;
+}
+
 kernel void bilinear(SOURCE, sampler_t sampler, PARAMETERS, global uchar* restrict target) {
   Pixel pixel;
   if (!locate(parameters, pass_at, &pixel)) return;
@@ -34,13 +54,7 @@ kernel void bilinear(SOURCE, sampler_t sampler, PARAMETERS, global uchar* restri
     const long2 position = clamp(reach->start + convert_long2(pixel.index) * reach->step,
                                  convert_long2(reach->low) << position_bits,
                                  convert_long2(reach->high) << position_bits);
-    const int2 rounded = (convert_int2(position >> (position_bits - sampler_bits - 1)) + 1) >> 1;
-    const float2 centre = convert_float2(rounded) * (1.0f / (1 << sampler_bits)) + 0.5f;
-
-    float4 value = 0;
-#define SAMPLE(image) read_imagef(image, sampler, WHERE(float4, centre, pixel.place->source_picture))
-    READ_PLANES(value, reading.images, SAMPLE);
-    value *= reading.full_scale;
+    float4 value = interpolate(PASS_SOURCE, sampler, &pixel, &reading, reach, position);
     if (reach->copied) value = rint(value);
     if (reading.alpha_first) value = value.yzwx;
     if (reading.weighted && value.w < reading.opaque - 0.1f) {

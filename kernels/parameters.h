@@ -105,6 +105,7 @@ typedef struct {
   uint transpose;
   uint rows_first;  // The first separable pass runs down the source.
   uint bordered;
+  uint row_by_row;  // The sampler blends only along rows, and the kernel between them.
   Curve curve;
 } Pass;
 
@@ -152,6 +153,7 @@ typedef struct {
 }  // namespace zescale::kernels
 #else
 #define INLINE static inline __attribute__((always_inline))
-#define PARAMETERS global const uchar *restrict parameters, uint pass_at
+// Only what kernels write is `restrict`: Oclgrind cannot run it on an inlined function's pointer.
+#define PARAMETERS global const uchar *parameters, uint pass_at
 #define AT(type, offset) ((global const type*)(parameters + (offset)))
 #endif

@@ -37,7 +37,7 @@ INLINE float fetch_alpha(SOURCE, const Reading* reading, int2 at, int picture) {
 
 #else
 
-#define SOURCE global const uchar* restrict source
+#define SOURCE global const uchar* source
 #define PASS_SOURCE source
 
 INLINE float4 fetch_stored(SOURCE, const Reading* reading, int2 at, int picture) {

@@ -1,9 +1,11 @@
 #include "gpu/cl/lane.hpp"
 
 #include <algorithm>
-#include <exception>
+#include <functional>
+#include <optional>
 #include <utility>
 
+#include "core/error.hpp"
 #include "gpu/layout.hpp"
 
 namespace zescale::gpu::cl {
@@ -96,10 +98,13 @@ bool is_complete(cl_event event) {
   return status == CL_COMPLETE;
 }
 
-cl_ulong timestamp(cl_event event, cl_profiling_info moment) {
+// NVIDIA's driver can finish a queue's last command before it has the times of earlier ones.
+std::optional<cl_ulong> timestamp(cl_event event, cl_profiling_info moment) {
   cl_ulong nanoseconds = 0;
-  ZESCALE_CL_CALL(clGetEventProfilingInfo, event, moment, sizeof nanoseconds, &nanoseconds,
-                  nullptr);
+  const cl_int status =
+      api().clGetEventProfilingInfo(event, moment, sizeof nanoseconds, &nanoseconds, nullptr);
+  if (status == CL_PROFILING_INFO_NOT_AVAILABLE) return std::nullopt;
+  check(status, "clGetEventProfilingInfo");
   return nanoseconds;
 }
 
@@ -146,9 +151,10 @@ class ClLane final : public Lane {
     device_.waiter().await([this] { return is_complete(events_.back().get()); });
     busy_ = false;
     if (!timed_) return std::nullopt;
-    const cl_ulong start = timestamp(events_.front().get(), CL_PROFILING_COMMAND_START);
-    const cl_ulong end = timestamp(last_launch_, CL_PROFILING_COMMAND_END);
-    return std::chrono::nanoseconds(std::max(end, start) - start);
+    const auto start = timestamp(events_.front().get(), CL_PROFILING_COMMAND_START);
+    const auto end = timestamp(last_launch_, CL_PROFILING_COMMAND_END);
+    if (!start || !end) return std::nullopt;
+    return std::chrono::nanoseconds(std::max(*end, *start) - *start);
   }
 
   void settle() noexcept override {
@@ -195,15 +201,21 @@ std::unique_ptr<Lane> open_lane(ClDevice& device, bool timed) {
 }
 
 bool drain(Waiter& waiter, cl_command_queue queue) noexcept {
-  try {
-    cl_event raw = nullptr;
-    ZESCALE_CL_CALL(clEnqueueMarkerWithWaitList, queue, 0, nullptr, &raw);
-    const Handle<cl_event> marker(raw);
-    ZESCALE_CL_CALL(clFlush, queue);
-    return waiter.settle([raw] { return is_complete(raw); });
-  } catch (const std::exception&) {
-    return false;
-  }
+  Handle<cl_event> marker;
+  const auto is_idle = [&] {
+    try {
+      if (!marker) {
+        cl_event raw = nullptr;
+        ZESCALE_CL_CALL(clEnqueueMarkerWithWaitList, queue, 0, nullptr, &raw);
+        marker.reset(raw);
+      }
+      ZESCALE_CL_CALL(clFlush, queue);
+      return is_complete(marker.get());
+    } catch (const Error& error) {
+      return error.kind() == ErrorKind::device_lost;  // After any other, the work goes on.
+    }
+  };
+  return waiter.settle(std::cref(is_idle));
 }
 
 }  // namespace zescale::gpu::cl

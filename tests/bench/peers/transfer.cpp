@@ -62,6 +62,7 @@ class TransferRunner final : public Runner {
       const auto steps = static_cast<double>(transfer(*way, start + trial_seconds).size());
       way->seconds = (now() - start) / steps;
     }
+    both_seconds_ = time_both_ways();
     return result;
   }
 
@@ -72,8 +73,8 @@ class TransferRunner final : public Runner {
   [[nodiscard]] std::string notes() const override {
     std::array<char, 256> name{};
     clGetDeviceInfo(device_, CL_DEVICE_NAME, name.size() - 1, name.data(), nullptr);
-    return printed("%s; up %.3f ms, down %.3f ms", name.data(), up_.seconds * 1e3,
-                   down_.seconds * 1e3);
+    return printed("%s; up %.3f ms, down %.3f ms, both at once %.3f ms", name.data(),
+                   up_.seconds * 1e3, down_.seconds * 1e3, both_seconds_ * 1e3);
   }
 
  private:
@@ -81,6 +82,7 @@ class TransferRunner final : public Runner {
     bool is_download = false;
     std::size_t bytes = 0;
     double seconds = 0;
+    Owned<cl_command_queue> queue{nullptr, clReleaseCommandQueue};
     cl_mem device = nullptr;
     std::vector<std::uint8_t*> host;
     std::size_t next = 0;
@@ -97,8 +99,10 @@ class TransferRunner final : public Runner {
     cl_int status = CL_SUCCESS;
     context_.reset(clCreateContext(nullptr, 1, &device_, nullptr, nullptr, &status));
     check(status, "clCreateContext");
-    queue_.reset(clCreateCommandQueue(context_.get(), device_, 0, &status));
-    check(status, "clCreateCommandQueue");
+    for (Way* way : {&up_, &down_}) {
+      way->queue.reset(clCreateCommandQueue(context_.get(), device_, 0, &status));
+      check(status, "clCreateCommandQueue");
+    }
   }
 
   cl_mem create_buffer(cl_mem_flags flags, std::size_t bytes) {
@@ -113,13 +117,13 @@ class TransferRunner final : public Runner {
     while (way.host.size() < count) {
       cl_mem pinned = create_buffer(CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, way.bytes);
       cl_int status = CL_SUCCESS;
-      void* host = clEnqueueMapBuffer(queue_.get(), pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
-                                      way.bytes, 0, nullptr, nullptr, &status);
+      void* host = clEnqueueMapBuffer(way.queue.get(), pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
+                                      0, way.bytes, 0, nullptr, nullptr, &status);
       check(status, "clEnqueueMapBuffer");
       std::fill_n(way.host.emplace_back(static_cast<std::uint8_t*>(host)), way.bytes, 1);
     }
     // A driver need not move a buffer that was never written.
-    check(clEnqueueWriteBuffer(queue_.get(), way.device, CL_TRUE, 0, way.bytes, way.host[0], 0,
+    check(clEnqueueWriteBuffer(way.queue.get(), way.device, CL_TRUE, 0, way.bytes, way.host[0], 0,
                                nullptr, nullptr),
           "clEnqueueWriteBuffer");
   }
@@ -128,12 +132,12 @@ class TransferRunner final : public Runner {
     std::uint8_t* host = way.host[way.next++ % way.host.size()];
     const double start = now();
     cl_event event = nullptr;
-    check(way.is_download ? clEnqueueReadBuffer(queue_.get(), way.device, CL_FALSE, 0, way.bytes,
+    check(way.is_download ? clEnqueueReadBuffer(way.queue.get(), way.device, CL_FALSE, 0, way.bytes,
                                                 host, 0, nullptr, &event)
-                          : clEnqueueWriteBuffer(queue_.get(), way.device, CL_FALSE, 0, way.bytes,
-                                                 host, 0, nullptr, &event),
+                          : clEnqueueWriteBuffer(way.queue.get(), way.device, CL_FALSE, 0,
+                                                 way.bytes, host, 0, nullptr, &event),
           "a transfer");
-    clFlush(queue_.get());
+    clFlush(way.queue.get());
     return {{event, clReleaseEvent}, host, start};
   }
 
@@ -152,13 +156,30 @@ class TransferRunner final : public Runner {
     return latencies;
   }
 
+  // The two directions share the host's memory, so this can be well above the slower one's time.
+  double time_both_ways() {
+    std::deque<Pending> pending;
+    const double start = now();
+    int steps = 0;
+    do {
+      for (; steps == 0 || (pending.size() < 2 * in_flight && now() < start + 2 * trial_seconds);
+           ++steps) {
+        for (Way* way : {&up_, &down_}) pending.push_back(enqueue(*way));
+      }
+      cl_event event = pending.front().event.get();
+      check(clWaitForEvents(1, &event), "clWaitForEvents");
+      pending.pop_front();
+    } while (!pending.empty());
+    return (now() - start) / steps;
+  }
+
   Trial trial_;
   cl_device_id device_ = nullptr;
   Owned<cl_context> context_{nullptr, clReleaseContext};
-  Owned<cl_command_queue> queue_{nullptr, clReleaseCommandQueue};
   std::vector<Owned<cl_mem>> buffers_;
   Way up_;
   Way down_;
+  double both_seconds_ = 0;
 };
 
 std::unique_ptr<Runner> open(const Trial& trial) {

@@ -22,6 +22,11 @@ without_report = find_program('without-report.sh')
 on_level_zero = [conformance, '--backend', 'level-zero']
 on_opencl = [conformance, '--backend', 'opencl']
 leak_free = [without_report.full_path(), 'LEAK']
+# Kernels are slow on a processor, so each device runs a sample; the seeds give each its own.
+sample = ['--thin', '3', '--case-seed']
+small_sample = ['--thin', '12', '--max-pixels', '100000', '--case-seed']
+# The self-check would put plainer kernels in the place of wrong ones.
+unchecked = {'ZESCALE_SKIP_DEVICE_CHECK': '1'}
 
 # A test's name, then the arguments of tools/on-device and its environment.
 lanes = {
@@ -30,17 +35,17 @@ lanes = {
   'level-zero-dma-buf-integrated': [['level-zero', dma_buf_test],
     {'ZESCALE_TEST_DEVICE': 'integrated,pitched-copies,closes-imports'}],
   'level-zero-faults': [['level-zero', faults_test], {}],
-  'level-zero-conformance': [['level-zero', on_level_zero], {}],
-  'level-zero-conformance-no-images': [['level-zero', on_level_zero, '--thin', '4'],
-    {'ZESCALE_TEST_DEVICE': 'no-images'}],
-  'level-zero-conformance-small-images': [['level-zero', on_level_zero, '--thin', '4'],
-    {'ZESCALE_TEST_DEVICE': 'small-images,pitched-copies'}],
-  'level-zero-conformance-integrated': [['level-zero', on_level_zero, '--thin', '4'],
-    {'ZESCALE_TEST_DEVICE': 'integrated'}],
+  'level-zero-conformance': [['level-zero', on_level_zero, sample, '1'], unchecked],
+  'level-zero-conformance-no-images': [['level-zero', on_level_zero, small_sample, '2'],
+    unchecked + {'ZESCALE_TEST_DEVICE': 'no-images'}],
+  'level-zero-conformance-small-images': [['level-zero', on_level_zero, small_sample, '3'],
+    unchecked + {'ZESCALE_TEST_DEVICE': 'small-images,pitched-copies'}],
+  'level-zero-conformance-integrated': [['level-zero', on_level_zero, small_sample, '4'],
+    unchecked + {'ZESCALE_TEST_DEVICE': 'integrated'}],
 }
 conda_lanes = {
-  'intel-cpu-level-zero-conformance': [['level-zero', leak_free, on_level_zero],
-    {'ZESCALE_CPU_RUNTIME': 'intel', 'ZESCALE_ZE_LOADER': '1.33'}],
+  'intel-cpu-level-zero-conformance': [['level-zero', leak_free, on_level_zero, sample, '5'],
+    unchecked + {'ZESCALE_CPU_RUNTIME': 'intel', 'ZESCALE_ZE_LOADER': '1.33'}],
   'loader-1.33-faults': [['level-zero', leak_free, faults_test, '-p', '/named'],
     {'ZESCALE_ZE_LOADER': '1.33'}],
 }
@@ -56,12 +61,15 @@ endforeach
 if have_opencl_shim
   lanes += {
     'opencl-faults': [['opencl', faults_test], {'ZESCALE_OPENCL_SHIM': '1'}],
+    'opencl-conformance': [['opencl', on_opencl, '--kernels', 'no-image-arrays', sample, '6'],
+      unchecked],
     'oclgrind-conformance': [
       ['opencl', without_report.full_path(), '.', on_opencl, '--thin', '40', '--max-pixels', '3000'],
-      {'ZESCALE_CPU_RUNTIME': 'oclgrind'}],
+      unchecked + {'ZESCALE_CPU_RUNTIME': 'oclgrind'}],
   }
   conda_lanes += {
-    'intel-cpu-opencl-conformance': [['opencl', on_opencl], {'ZESCALE_CPU_RUNTIME': 'intel'}],
+    'intel-cpu-opencl-conformance': [['opencl', on_opencl, sample, '7'],
+      unchecked + {'ZESCALE_CPU_RUNTIME': 'intel'}],
   }
 endif
 
