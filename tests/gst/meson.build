@@ -37,3 +37,23 @@ foreach device : element_devices
     env: element_test_env + {'ZESCALE_TEST_BACKEND': device, 'CK_FORK': 'no'},
     depends: [zescale_plugin, test_devices], suite: 'element', protocol: 'tap', timeout: 600)
 endforeach
+
+# Debian's interpreter, since another on PATH would not see Debian's Python packages.
+debian_python = find_program('/usr/bin/python3', 'python3')
+script_env = element_test_env + {
+  'PYTHONPATH': meson.project_source_root() / 'tests/tools',
+  'ZESCALE_BUILD': meson.project_build_root(),
+}
+test('tensor-pillow-cpu', debian_python, args: files('pillow_test.py'), env: script_env,
+  depends: zescale_plugin, suite: 'scripted', protocol: 'tap', timeout: 300)
+foreach device : element_devices
+  test('tensor-pillow-' + device, on_device,
+    args: [device, debian_python.full_path(), files('pillow_test.py')],
+    env: script_env + {'ZESCALE_TEST_BACKEND': device},
+    depends: [zescale_plugin, test_devices], suite: 'scripted', protocol: 'tap', timeout: 300)
+endforeach
+if example_buildable
+  test('element-examples', debian_python, args: files('examples_test.py'), env: script_env,
+    depends: [zescale_plugin, zescale_info, zescale_run, examples], suite: 'scripted',
+    protocol: 'tap', timeout: 300)
+endif

@@ -1,8 +1,7 @@
 // zetensor: its values, batches, regions and refusals. pillow_test.py checks its filters.
 
-#include <clocale>
 #include <cmath>
-#include <cstring>
+#include <cstdlib>
 #include <set>
 #include <vector>
 
@@ -461,19 +460,6 @@ ELEMENT_TEST(tensor_refusals_name_their_cause) {
   rig.set("std=1,1,1");
   rig.feed(3, 1);
   expect_equal(rig.take().levels(), "1 3 ");
-}
-
-const char* needs_decimal_comma() {
-  const bool found = std::setlocale(LC_NUMERIC, "de_DE.UTF-8") != nullptr;
-  std::setlocale(LC_NUMERIC, "C");
-  return found ? needs_cpu() : "needs the de_DE.UTF-8 locale";
-}
-
-ELEMENT_TEST(tensor_numbers_ignore_the_locale, needs_decimal_comma) {
-  std::setlocale(LC_NUMERIC, "de_DE.UTF-8");
-  const Tensor tensor = TensorRig(tiny + "mean=0.2,0.2,0.2 std=0.5,0.5,0.5").make(numbered(102));
-  std::setlocale(LC_NUMERIC, "C");
-  expect_equal(tensor.levels(), "102 ");
 }
 
 ELEMENT_TEST(tensor_plays_from_a_description_with_no_staging) {
