@@ -47,9 +47,11 @@ std::array<float, channel_count> border_samples(const Output& output, std::uint3
   for (int c = 0; c < colour_channel_count; ++c) {
     double value = matrix.offset[c];
     for (int in = 0; in < colour_channel_count; ++in) value += matrix.gain[c][in] * part(2 - in);
+    constexpr double nudge = 1e-9;  // Exact ties round up, wherever the matrix has left them.
     value = std::clamp(value, 0.0, format.max_value());
-    samples[c] = static_cast<float>(
-        format.is_float() ? (value - output.mean[c]) / output.deviation[c] : std::round(value));
+    samples[c] =
+        static_cast<float>(format.is_float() ? (value - output.mean[c]) / output.deviation[c]
+                                             : std::round(value + nudge));
   }
   samples[alpha_channel] = static_cast<float>(std::round(part(3) * format.max_value()));
   return samples;

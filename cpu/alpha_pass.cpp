@@ -60,13 +60,18 @@ class AlphaPass final : public Pass {
     if (weighted_) weighted_->start(frame);
   }
 
-  void paint(int y, const RowPointers& rows) override {
-    if (is_even(ranges_[y])) return plain_->paint(y, rows);
-    if (!weighted_) {
-      weighted_ = make_general_pass(scene_, planes_, true);
-      weighted_->start(frame_);
+  bool paint(int y, int rows, const TargetFrame& target) override {
+    // Looking afterwards finds the source in the cache.
+    if (plain_->paint(y, rows, target)) return true;
+    for (int row = 0; row < rows; ++row) {
+      if (is_even(ranges_[y + row])) continue;
+      if (!weighted_) {
+        weighted_ = make_general_pass(scene_, planes_, true);
+        weighted_->start(frame_);
+      }
+      weighted_->paint(y + row, 1, below(target, planes_, row));
     }
-    weighted_->paint(y, rows);
+    return false;
   }
 
  private:

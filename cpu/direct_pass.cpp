@@ -8,15 +8,23 @@ namespace {
 
 class DirectPass final : public Pass {
  public:
-  DirectPass(std::unique_ptr<PlaneScaler> scaler, int plane)
-      : scaler_(std::move(scaler)), plane_(plane) {}
+  // `alpha_bits` are where the scaler puts the source's alpha in every four bytes, if it does.
+  DirectPass(std::unique_ptr<PlaneScaler> scaler, int plane, std::uint32_t alpha_bits)
+      : scaler_(std::move(scaler)), plane_(plane), alpha_bits_(alpha_bits) {}
 
-  void start(const SourceFrame& frame) override { scaler_->start(frame); }
-  void paint(int y, const RowPointers& rows) override { scaler_->scale(y, rows[plane_]); }
+  void start(const SourceFrame& frame) override { frame_ = frame; }
+
+  bool paint(int y, int rows, const TargetFrame& target) override {
+    const TargetPlane& plane = target[plane_];
+    const std::uint32_t common = scaler_->scale(frame_, y, {plane.data, plane.stride, rows});
+    return alpha_bits_ != 0 && (common & alpha_bits_) == alpha_bits_;
+  }
 
  private:
   std::unique_ptr<PlaneScaler> scaler_;
   int plane_;
+  std::uint32_t alpha_bits_;
+  SourceFrame frame_;
 };
 
 // A slot for each sample of the plane's cell. Those that no channel fills have no taps.
@@ -53,20 +61,29 @@ std::unique_ptr<Pass> make_direct_pass(Scene& scene, int plane) {
   std::optional<PlaneRecipe> recipe = recipe_for(scene, plane);
   if (!recipe) return nullptr;
   const Format& format = scene.format;
-  const auto samples = format.row_bytes(plane, scene.size.width) / format.sample_bytes();
-  recipe->sink = {nullptr, static_cast<int>(samples), format.type, format.depth, format.shift};
+  const bool bytes = format.type == SampleType::u8;
+  recipe->cells =
+      static_cast<int>(format.row_bytes(plane, scene.size.width) / format.row_bytes(plane, 1));
+  recipe->sink = {bytes ? RowSink::Kind::bytes : RowSink::Kind::shorts, 0, format.depth,
+                  format.shift};
 
-  // Padding, or an alpha that the source lacks, is computed like its neighbour and then set.
-  const auto spare = std::ranges::find(recipe->slots, nullptr, &PlaneRecipe::Slot::taps);
-  if (spare != recipe->slots.end()) {
-    if (format.type != SampleType::u8) return nullptr;
-    const auto index = spare - recipe->slots.begin();
-    *spare = recipe->slots[index == 0 ? 1 : index - 1];
-    recipe->sink.opaque_bits = 0xffU << (8 * index);
+  const Channel& alpha = scene.input().channels[alpha_channel];
+  std::vector<PlaneRecipe::Slot>& slots = recipe->slots;
+  std::uint32_t alpha_bits = 0;
+  for (int i = 0; i < std::ssize(slots); ++i) {
+    const std::uint32_t bits = 0xffU << (8 * i);
+    // Padding, or an alpha that the source lacks, is computed like a neighbour and then set.
+    if (slots[i].taps == nullptr) {
+      if (!bytes) return nullptr;
+      slots[i] = slots[i == 0 ? 1 : i - 1];
+      if (alpha.plane == slots[i].channel.plane) slots[i].channel = alpha;
+      recipe->sink.opaque_bits = bits;
+    }
+    if (bytes && slots.size() == 4 && slots[i].channel == alpha) alpha_bits = bits;
   }
   auto scaler = scene.plane_scaler(std::move(*recipe));
   if (!scaler) return nullptr;
-  return std::make_unique<DirectPass>(std::move(scaler), plane);
+  return std::make_unique<DirectPass>(std::move(scaler), plane, alpha_bits);
 }
 
 }  // namespace zescale::cpu

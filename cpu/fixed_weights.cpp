@@ -20,6 +20,11 @@ TapRange tap_range(const Taps& taps) {
   return range;
 }
 
+int weight_bits(const TapRange& range, double peak) {
+  return std::ilogb(
+      std::min(32000 / range.largest_weight, 2.0e9 / (peak * (1 + 2 * range.overshoot))));
+}
+
 FixedWeights fixed_weights(const Taps& taps, int bits) {
   FixedWeights fixed{bits, round_up(taps.count, 2), {}};
   fixed.values.resize(taps.first.size() * static_cast<std::size_t>(fixed.count));

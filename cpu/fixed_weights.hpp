@@ -28,6 +28,12 @@ struct TapRange {
 
 TapRange tap_range(const Taps& taps);
 
+// Past this, words of 14 bits would not fit in 16.
+inline constexpr double most_overshoot = 0.98;
+
+// As many as let each weight fit 16 bits, and each sum of samples up to `peak` fit 32.
+int weight_bits(const TapRange& range, double peak);
+
 // Every weight times 2^bits must fit 16 bits.
 FixedWeights fixed_weights(const Taps& taps, int bits);
 

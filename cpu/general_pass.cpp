@@ -34,7 +34,7 @@ class GeneralPass final : public Pass {
     const Format& format = scene.format;
     const Channels channels = computed_channels(scene, planes);
     std::fill_n(values_[opaque_row], values_.stride(), static_cast<float>(format.max_value()));
-    is_woven_ = format.planes() == 1 && format.shift_x() != 0;
+    is_woven_ = is_packed_422(format);
     if (is_woven_) {
       sources_.push_back(output_rows(scene, 0b001, weighted));
       sources_.push_back(output_rows(scene, 0b110, weighted));
@@ -44,7 +44,7 @@ class GeneralPass final : public Pass {
     }
     sources_.push_back(output_rows(scene, channels, weighted));
     for (int plane = 0; plane < max_planes; ++plane) {
-      if (planes[plane]) packings_.push_back(packing(plane, slot_rows(plane, channels)));
+      if (planes[plane]) packings_.push_back(packing(plane, slot_channels(scene, plane)));
     }
   }
 
@@ -52,32 +52,26 @@ class GeneralPass final : public Pass {
     for (const Source& source : sources_) source->start(frame);
   }
 
-  void paint(int y, const RowPointers& rows) override {
-    for (const Source& source : sources_) {
-      source->read(y, {values_[0], values_[1], values_[2], values_[3]});
-    }
-    if (!is_woven_) {
-      for (Packing& packing : packings_) pack(packing, y, rows[packing.plane]);
-      return;
-    }
-    const int luma = scene_.format.channels[0].offset;
-    pack(packings_[0], y, woven_[luma]);
-    pack(packings_[1], y, woven_[1 - luma]);
-    weave(woven_[0], woven_[1], rows[0], round_up(scene_.size.width, 2));
+  bool paint(int y, int rows, const TargetFrame& target) override {
+    for (int row = 0; row < rows; ++row) paint_row(y + row, target, row);
+    return false;
   }
 
  private:
   static constexpr int opaque_row = channel_count;
 
-  // The row of values for each sample of the plane's pixel.
-  [[nodiscard]] std::vector<int> slot_rows(int plane, Channels computed) const {
-    const Format& format = scene_.format;
-    std::vector<int> rows(format.row_bytes(plane, 1) / format.sample_bytes(), opaque_row);
-    for (int c = 0; c < channel_count; ++c) {
-      const Channel& channel = format.channels[c];
-      if (computed[c] && channel.plane == plane) rows[channel.offset / format.sample_bytes()] = c;
+  void paint_row(int y, const TargetFrame& target, int row) {
+    for (const Source& source : sources_) {
+      source->read(y, {values_[0], values_[1], values_[2], values_[3]});
     }
-    return rows;
+    if (!is_woven_) {
+      for (Packing& packing : packings_) pack(packing, y, target[packing.plane].row(row));
+      return;
+    }
+    const int luma = scene_.format.channels[0].offset;
+    pack(packings_[0], y, woven_[luma]);
+    pack(packings_[1], y, woven_[1 - luma]);
+    weave(woven_[0], woven_[1], target[0].row(row), round_up(scene_.size.width, 2));
   }
 
   Packing packing(int plane, const std::vector<int>& rows) {
@@ -128,16 +122,6 @@ class GeneralPass final : public Pass {
 };
 
 }  // namespace
-
-Channels computed_channels(const Scene& scene, Planes planes) {
-  Channels channels;
-  for (int c = 0; c < channel_count; ++c) {
-    const Channel& channel = scene.format.channels[c];
-    channels[c] = channel.present() && planes[channel.plane];
-  }
-  if (!scene.input().has_alpha()) channels.reset(alpha_channel);
-  return channels;
-}
 
 std::unique_ptr<Pass> make_general_pass(Scene& scene, Planes planes, bool weighted) {
   scene.note_kernel("pack");

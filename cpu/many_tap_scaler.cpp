@@ -1,139 +1,244 @@
-// Filters of any length in fixed point: down the columns into an unclipped row, then across it.
+// Filters of any length in fixed point: down the columns into unclipped rows, then across them.
 #include <algorithm>
 #include <cmath>
+#include <cstring>
+#include <span>
 
-#include "cpu/fixed_weights.hpp"
-#include "cpu/gather_table.hpp"
-#include "cpu/plane_scaler.hpp"
+#include "cpu/column_filter.hpp"
 
 namespace zescale::cpu {
 namespace {
 
 constexpr int most_depth = 12;
+constexpr int group_cells = 4;
+constexpr int tile_samples = 4096;
 
-// As many as let each weight fit 16 bits, and each sum of samples up to `peak` fit 32.
-int weight_bits(const TapRange& range, double peak) {
-  const double limit =
-      std::min(32000 / range.largest_weight, 2.0e9 / (peak * (1 + 2 * range.overshoot)));
-  return std::ilogb(limit);
-}
+// The taps across, two at a time. Pair i is of source pixels 2i - lead and 2i - lead + 1.
+class PairedTaps {
+ public:
+  PairedTaps(const Taps& taps, const FixedWeights& weights) {
+    std::array<int, 2> most{};
+    for (int j = 0; j < taps.size(); ++j) {
+      const auto [first, last] = pixels_of(taps, weights, j);
+      for (const int lead : {0, 1}) {
+        most[lead] = std::max(most[lead], (last + lead) / 2 - (first + lead) / 2 + 1);
+      }
+    }
+    lead_ = most[1] < most[0] ? 1 : 0;
+    count_ = most[lead_];
+    weights_.resize(std::size_t{2} * count_ * taps.size());
+    for (int j = 0; j < taps.size(); ++j) {
+      const auto [first, last] = pixels_of(taps, weights, j);
+      firsts_.push_back((first + lead_) / 2);
+      std::copy_n(weights.of(j) + (first - taps.first[j]), last - first + 1,
+                  &weights_[std::size_t{2} * count_ * j + (first + lead_) % 2]);
+    }
+  }
 
-// The source bytes that the first pass sums: those read, but no fewer than a vector.
-struct Span {
-  int first_byte;
-  int bytes;
+  [[nodiscard]] int count() const { return count_; }
+  [[nodiscard]] int first(int j) const { return firsts_[j]; }
+  [[nodiscard]] int pixel(int pair) const { return 2 * pair - lead_; }
+  [[nodiscard]] std::int32_t weights(int j, int pair) const {
+    std::int32_t both = 0;
+    std::memcpy(&both, &weights_[2 * (static_cast<std::size_t>(count_) * j + pair)], sizeof both);
+    return both;
+  }
+
+ private:
+  // The first and last that have any weight.
+  static std::pair<int, int> pixels_of(const Taps& taps, const FixedWeights& weights, int j) {
+    int first = 0;
+    int last = taps.count - 1;
+    while (weights.of(j)[first] == 0) ++first;
+    while (weights.of(j)[last] == 0) --last;
+    return {taps.first[j] + first, taps.first[j] + last};
+  }
+
+  int lead_ = 0;
+  int count_ = 0;
+  std::vector<int> firsts_;
+  std::vector<std::int16_t> weights_;
 };
 
-Span summed_span(const RowKernels& kernels, const PlaneRecipe& recipe, const ReadAhead& read) {
-  const int bytes = std::max(read.end_byte() - read.first_byte(), kernels.vector_bytes);
-  return {std::min(read.first_byte(), recipe.row_bytes - bytes), bytes};
-}
+// How pixels of `step` samples, from 1 to 4, become cells.
+struct CellLayout {
+  int step;
+
+  // With three channels, every fourth cell is unused.
+  [[nodiscard]] int cells_per_pair() const { return step == 3 ? 4 : step; }
+  [[nodiscard]] int groups(int pairs) const {
+    return (pairs * cells_per_pair() + group_cells - 1) / group_cells;
+  }
+  [[nodiscard]] Pairing pairing() const {
+    Pairing pairing{};
+    pairing.group_samples = 2 * step * group_cells / cells_per_pair();
+    for (int byte = 0; byte < std::ssize(pairing.shuffle); ++byte) {
+      const int cell = byte / 4;
+      const int pixel = cell / cells_per_pair() * 2 + byte / 2 % 2;
+      const int sample = pixel * step + cell % cells_per_pair();
+      pairing.shuffle[byte] = static_cast<std::uint8_t>(2 * sample + byte % 2);
+    }
+    return pairing;
+  }
+};
+
+// A run of output samples, narrow enough for its scratch to stay in the cache.
+struct Tile {
+  int first_sample = 0;
+  int samples = 0;
+  int first_pair = 0;
+  int pairs = 0;
+  ByteRange source;
+  int skipped = 0;  // Samples from the start of `source` to the first pair; may be negative.
+};
 
 class ManyTapScaler final : public PlaneScaler {
  public:
-  ManyTapScaler(const RowKernels& kernels, const PlaneRecipe& recipe, FixedWeights down,
+  ManyTapScaler(const RowKernels& kernels, const PlaneRecipe& recipe, ColumnFilter columns,
                 const FixedWeights& across)
       : kernels_(kernels),
-        format_(*recipe.format),
         plane_index_(recipe.plane()),
-        down_(*recipe.down),
-        down_weights_(std::move(down)),
-        read_ahead_(recipe),
-        span_(summed_span(kernels, recipe, read_ahead_)),
-        step_(recipe.slots.front().channel.step / format_.sample_bytes()),
-        // A last pair with one tap reads one pixel further.
-        middle_(1, span_.bytes / format_.sample_bytes() + step_),
-        carry_(down_.count > rows_per_sum ? 1 : 0, span_.bytes),
-        gather_(kernels, paired_bytes(recipe), 2 * static_cast<int>(middle_.stride())),
-        across_weights_(paired_weights(recipe, across)),
-        across_pairs_(across.count / 2),
-        across_bits_(across.bits),
-        sink_(recipe.sink) {}
+        columns_(std::move(columns)),
+        lookahead_(*recipe.down, recipe.bytes_read()),
+        layout_{recipe.slots.front().channel.step / recipe.format->sample_bytes()},
+        pairing_(layout_.pairing()) {
+    const PairedTaps taps(*recipe.slots.front().taps, across);
+    const std::vector<PlaneRecipe::Sample> samples = recipe.samples(kernels);
+    const bool to_words = recipe.sink.kind == RowSink::Kind::words;
+    filter_.shared_weights = !to_words && recipe.slots.size() == 4;
+    filter_.pairs = taps.count();
+    filter_.pair_step = cell_words() * layout_.cells_per_pair();
+    filter_.result_shift =
+        across.bits + columns_.bits() - (to_words ? word_bits : recipe.format->depth);
+    filter_.start = (columns_.centre() << across.bits) + (1 << (filter_.result_shift - 1));
+    filter_.sink = recipe.sink;
+    cut_tiles(recipe, taps, samples);
+    int widest = 0;
+    for (const Tile& tile : tiles_) {
+      list_taps(recipe, taps, tile, std::span(samples).subspan(tile.first_sample));
+      prefetch_steps_ +=
+          strip_rows * columns_.steps(tile.source) +
+          strip_rows / kernels.rows_across * bytes_of(tile.samples) / CellFilter::block_bytes;
+      widest = std::max({widest, tile.source.size() / recipe.format->sample_bytes(),
+                         tile.skipped + 2 * tile.pairs * layout_.step});
+    }
+    words_ = {strip_rows, row_slack + widest};
+    const int most_pairs = std::ranges::max(tiles_, {}, &Tile::pairs).pairs;
+    cells_.resize(std::size_t{group_cells} * layout_.groups(most_pairs) * cell_words());
+  }
 
-  void start(const SourceFrame& frame) override { plane_ = frame[plane_index_]; }
-
-  void scale(int y, void* target) override {
-    sum_columns(y);
-    ManyTapRow row{gather_.view(),
-                   across_weights_.data(),
-                   across_pairs_,
-                   4 * step_,
-                   across_bits_ + middle_bits - format_.depth,
-                   middle_[0],
-                   read_ahead_.after(y, down_, plane_),
-                   sink_};
-    row.sink.data = target;
-    kernels_.many_tap(row);
+  std::uint32_t scale(const SourceFrame& frame, int y, Strip target) override {
+    const SourcePlane& plane = frame[plane_index_];
+    Prefetcher prefetcher = lookahead_.after(plane, y, prefetch_steps_);
+    Strip words = words_.strip(target.rows);
+    words.data += row_slack * sizeof(std::int16_t);  // The first pair may begin before the row.
+    for (const Tile& tile : tiles_) {
+      columns_.filter(plane, tile.source, y, words, prefetcher);
+      for (int top = 0; top < target.rows; top += kernels_.rows_across) {
+        const int rows = std::min(target.rows - top, kernels_.rows_across);
+        filter_across(tile, words_[top] + row_slack, {target.row(top), target.stride, rows},
+                      prefetcher);
+      }
+    }
+    return 0;
   }
 
   [[nodiscard]] const char* name() const override { return "many-tap"; }
 
  private:
-  // Each sample's first two taps, in the middle row.
-  [[nodiscard]] std::vector<std::int32_t> paired_bytes(const PlaneRecipe& recipe) const {
-    std::vector<std::int32_t> bytes;
-    for (const PlaneRecipe::Sample& sample : recipe.samples(kernels_.vector_bytes)) {
-      const int first = 2 * ((sample.byte - span_.first_byte) / format_.sample_bytes());
-      const int second = first + 2 * step_;
-      bytes.insert(bytes.end(), {first, first + 1, second, second + 1});
+  [[nodiscard]] int cell_words() const { return 2 * kernels_.rows_across; }
+  [[nodiscard]] int bytes_of(int samples) const {
+    return filter_.sink.kind == RowSink::Kind::bytes ? samples : 2 * samples;
+  }
+  [[nodiscard]] int samples_per_weight() const { return filter_.shared_weights ? 4 : 1; }
+
+  void cut_tiles(const PlaneRecipe& recipe, const PairedTaps& taps,
+                 std::span<const PlaneRecipe::Sample> samples) {
+    // Neighbouring tiles both sum the columns between them, so long filters need wider ones.
+    const int wanted_pairs = std::max(tile_samples / (2 * layout_.step), 8 * taps.count());
+    const int run =
+        kernels_.vector_bytes *
+        (filter_.sink.kind == RowSink::Kind::words ? static_cast<int>(recipe.slots.size()) : 1);
+    const int total = recipe.sized_sink(kernels_).samples;
+    for (int at = 0; at < total; at += tiles_.back().samples) {
+      Tile& tile = tiles_.emplace_back();
+      tile.first_sample = at;
+      int lowest = taps.first(samples[at].j);
+      int highest = lowest;
+      for (int end = at; end < total; end += run) {
+        for (const PlaneRecipe::Sample& sample : samples.subspan(end, run)) {
+          lowest = std::min(lowest, taps.first(sample.j));
+          highest = std::max(highest, taps.first(sample.j));
+        }
+        if (end > at && highest - lowest + taps.count() > wanted_pairs) break;
+        tile.samples = std::min(end + run, total) - at;
+        tile.first_pair = lowest;
+        tile.pairs = highest - lowest + taps.count();
+      }
+      find_source(recipe, taps.pixel(tile.first_pair), tile);
     }
-    return bytes;
   }
 
-  [[nodiscard]] Aligned<std::int16_t> paired_weights(const PlaneRecipe& recipe,
-                                                     const FixedWeights& across) const {
-    const int group = kernels_.vector_bytes;
-    const auto samples = recipe.samples(group);
-    Aligned<std::int16_t> weights(samples.size() * static_cast<std::size_t>(across.count));
-    std::int16_t* to = weights.data();
-    for (int first = 0; first < std::ssize(samples); first += group) {
-      for (int tap = 0; tap < across.count; tap += 2) {
-        for (int i = first; i < first + group; ++i) {
-          to = std::copy_n(across.of(samples[i].j) + tap, 2, to);
+  void find_source(const PlaneRecipe& recipe, int first_pixel, Tile& tile) const {
+    const int sample_bytes = recipe.format->sample_bytes();
+    const int first = first_pixel * layout_.step;
+    const int row = recipe.row_bytes / sample_bytes;
+    const int begin = std::max(first, 0);
+    const int end = std::min(first + 2 * tile.pairs * layout_.step, row);
+    const int length = std::max(end - begin, kernels_.vector_bytes / 2);
+    const int start = std::min(begin, row - length);
+    tile.source = {start * sample_bytes, (start + length) * sample_bytes};
+    tile.skipped = first - start;
+  }
+
+  void list_taps(const PlaneRecipe& recipe, const PairedTaps& taps, const Tile& tile,
+                 std::span<const PlaneRecipe::Sample> samples) {
+    const int count = round_up(tile.samples, kernels_.vector_bytes);
+    for (const PlaneRecipe::Sample& sample : samples.first(count)) {
+      const int channel = sample.slot->channel.offset / recipe.format->sample_bytes();
+      firsts_.push_back((taps.first(sample.j) - tile.first_pair) * filter_.pair_step +
+                        channel * cell_words());
+    }
+    for (int quad = 0; quad < count; quad += 4) {
+      for (int pair = 0; pair < taps.count(); ++pair) {
+        for (int i = quad; i < quad + 4; i += samples_per_weight()) {
+          weights_.push_back(taps.weights(samples[i].j, pair));
         }
       }
     }
-    return weights;
   }
 
-  void sum_columns(int y) {
-    ColumnSums sums{};
-    sums.samples = span_.bytes / format_.sample_bytes();
-    sums.wide = format_.type == SampleType::u16;
-    sums.sample_shift = format_.shift;
-    sums.result_shift = down_weights_.bits - (middle_bits - format_.depth);
-    sums.carry = carry_[0];
-    sums.result = middle_[0];
-    for (int tap = 0; tap < down_weights_.count; tap += rows_per_sum) {
-      const int count = std::min(down_weights_.count - tap, rows_per_sum);
-      for (int k = 0; k < count; ++k) {
-        sums.rows[k] =
-            plane_.row(down_.first[y] + std::min(tap + k, down_.count - 1)) + span_.first_byte;
-      }
-      sums.weights = down_weights_.of(y) + tap;
-      sums.pairs = count / 2;
-      sums.first = tap == 0;
-      sums.last = tap + count == down_weights_.count;
-      kernels_.sum_columns(sums);
-    }
+  void filter_across(const Tile& tile, const std::int16_t* words, Strip target,
+                     Prefetcher& prefetcher) {
+    pairing_.rows = words + tile.skipped;
+    pairing_.stride = words_.stride();
+    pairing_.groups = layout_.groups(tile.pairs);
+    pairing_.cells = cells_.data();
+    kernels_.pair_up(pairing_);
+
+    const std::size_t first = tile.first_sample;
+    filter_.cells = cells_.data();
+    filter_.firsts = &firsts_[first];
+    filter_.weights = &weights_[first / samples_per_weight() * filter_.pairs];
+    filter_.sink.samples = tile.samples;
+    filter_.target = target;
+    filter_.target.data += bytes_of(tile.first_sample);
+    kernels_.filter_cells(filter_, prefetcher);
   }
 
   const RowKernels& kernels_;
-  Format format_;
   int plane_index_;
-  Taps down_;
-  FixedWeights down_weights_;
-  ReadAhead read_ahead_;
-  Span span_;
-  int step_;  // In samples.
-  ScratchRows<std::int16_t> middle_;
-  ScratchRows<std::int32_t> carry_;
-  GatherTable gather_;
-  Aligned<std::int16_t> across_weights_;
-  int across_pairs_;
-  int across_bits_;
-  RowSink sink_;
-  SourcePlane plane_;
+  ColumnFilter columns_;
+  Lookahead lookahead_;
+  int prefetch_steps_ = 0;
+  CellLayout layout_;
+  Pairing pairing_;
+  CellFilter filter_{};
+  std::vector<Tile> tiles_;
+  std::vector<std::int32_t> firsts_;
+  std::vector<std::int32_t> weights_;
+  ScratchRows<std::int16_t> words_;
+  Aligned<std::int16_t> cells_;
 };
 
 }  // namespace
@@ -147,19 +252,25 @@ std::unique_ptr<PlaneScaler> make_many_tap_scaler(const RowKernels& kernels,
   };
   if (format.depth > most_depth || !std::ranges::all_of(recipe.slots, like_first)) return nullptr;
 
-  const TapRange down_range = tap_range(*recipe.down);
-  const TapRange across_range = tap_range(*first.taps);
-  if (down_range.overshoot > 0.95 || across_range.overshoot > 0.95) return nullptr;
-  const double middle_peak = (1 + down_range.overshoot) * (1 << middle_bits);
-  FixedWeights down = fixed_weights(*recipe.down, weight_bits(down_range, format.max_value()));
-  const FixedWeights across = fixed_weights(*first.taps, weight_bits(across_range, middle_peak));
-
-  const double middle_error =
-      down.error * format.max_value() + std::ldexp(0.5, format.depth - middle_bits);
-  const double error = middle_error * (1 + 2 * across_range.overshoot) +
-                       across.error * format.max_value() * (1 + 2 * down_range.overshoot);
-  if (error > recipe.tolerance) return nullptr;
-  return std::make_unique<ManyTapScaler>(kernels, recipe, std::move(down), across);
+  const double down = tap_range(*recipe.down).overshoot;
+  const TapRange range = tap_range(*first.taps);
+  const bool to_words = recipe.sink.kind == RowSink::Kind::words;
+  if (range.overshoot + (to_words ? down * (1 + 2 * range.overshoot) : 0) > most_overshoot) {
+    return nullptr;
+  }
+  for (const auto kind : {ColumnFilter::Kind::staged, ColumnFilter::Kind::exact}) {
+    std::optional<ColumnFilter> columns = ColumnFilter::make(kernels, recipe, kind);
+    if (!columns) continue;
+    const FixedWeights across =
+        fixed_weights(*first.taps, weight_bits(range, std::ldexp(1 + down, columns->bits())));
+    const double error = columns->error() * (1 + 2 * range.overshoot) +
+                         across.error * format.max_value() * (1 + 2 * down) +
+                         (to_words ? std::ldexp(0.5, format.depth - word_bits) : 0);
+    if (error <= recipe.tolerance) {
+      return std::make_unique<ManyTapScaler>(kernels, recipe, std::move(*columns), across);
+    }
+  }
+  return nullptr;
 }
 
 }  // namespace zescale::cpu

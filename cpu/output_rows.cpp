@@ -1,7 +1,6 @@
 #include "cpu/output_rows.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <functional>
 
 namespace zescale::cpu {
@@ -9,20 +8,6 @@ namespace {
 
 constexpr Channels alpha{1U << alpha_channel};
 constexpr Channels colours{(1U << colour_channel_count) - 1};
-
-int first_of(Channels channels) { return std::countr_zero(channels.to_ulong()); }
-
-// Splits `channels` into sets whose members are `alike`.
-template <typename Alike>
-std::vector<Channels> grouped(Channels channels, Alike alike) {
-  std::vector<Channels> groups;
-  while (channels.any()) {
-    Channels& group = groups.emplace_back();
-    for (int c = 0; c < channel_count; ++c) group[c] = channels[c] && alike(first_of(channels), c);
-    channels &= ~group;
-  }
-  return groups;
-}
 
 Taps counted_from(int origin, Taps taps) {
   for (std::int32_t& first : taps.first) first -= origin;
@@ -60,10 +45,7 @@ class Resampler {
   Source plain(Channels channels, bool boxed) {
     if (in_light()) return to_grid(channels, cropped(channels), boxed);
     std::vector<Source> sources;
-    const auto same_plane = [this](int a, int b) {
-      return same_grid(a, b) && channel(a).plane == channel(b).plane;
-    };
-    for (const Channels group : grouped(channels, same_plane)) {
+    for (const Channels group : by_plane(scene_.input(), channels)) {
       sources.push_back(from_plane(group, boxed));
     }
     return joined(std::move(sources));
@@ -151,16 +133,10 @@ class Resampler {
   }
 
   Source in_fixed_point(Channels group, const Scene::TapPair& taps) {
-    PlaneRecipe recipe;
-    for (int c = 0; c < channel_count; ++c) {
-      if (group[c]) recipe.slots.push_back({channel(c), &taps.across});
-    }
-    recipe.down = &taps.down;
-    recipe.sink.type = SampleType::f32;
-    recipe.sink.samples = taps.across.size() * static_cast<int>(group.count());
-    auto scaler = scene_.plane_scaler(std::move(recipe));
-    if (!scaler) return nullptr;
-    return fixed_point({scene_.kernels, group, taps.across.size()}, std::move(scaler));
+    auto words = WordRows::make(scene_, group, taps);
+    if (!words) return nullptr;
+    return widened({scene_.kernels, group, taps.across.size()}, std::move(words),
+                   scene_.input().depth);
   }
 
   Source from_plane(Channels group, bool boxed) {

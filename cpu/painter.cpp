@@ -5,9 +5,6 @@
 namespace zescale::cpu {
 namespace {
 
-// A multiple of every vertical subsampling.
-constexpr int row_grid = 4;
-
 // The first channel in a plane. Its grid is the plane's, but for the chroma of packed 4:2:2.
 const Channel& channel_in(const Format& format, int plane) {
   return *std::ranges::find(format.channels, plane, &Channel::plane);
@@ -45,10 +42,10 @@ Painter::Painter(const RowKernels& kernels, const Plan& plan, const Output& outp
 
   if (!output.orientation.transpose) return;
   scene_.note_kernel("transpose");
-  strip_rows_ = format.channels[0].step == 1 ? 64 : 32;
+  turned_rows_ = format.channels[0].step == 1 ? 64 : 32;
   for (int plane = 0; plane < format.planes(); ++plane) {
     ScratchRows<std::uint8_t>& memory = strip_memory_[plane];
-    memory = {format.rows(plane, strip_rows_),
+    memory = {format.rows(plane, turned_rows_),
               static_cast<int>(format.row_bytes(plane, scene_.size.width))};
     strip_[plane] = {memory[0], memory.stride()};
   }
@@ -59,6 +56,7 @@ void Painter::add_pass(Planes planes, int shift_y) {
   for (int plane = 0; plane < max_planes; ++plane) {
     if (planes == Planes().set(plane)) pass = make_direct_pass(scene_, plane);
   }
+  if (!pass) pass = make_word_pass(scene_, planes);
   if (!pass) pass = make_general_pass(scene_, planes, false);
   if (scene_.conversion.alpha_weighted) pass = make_alpha_pass(scene_, planes, std::move(pass));
   passes_.push_back({planes, shift_y, std::move(pass)});
@@ -69,14 +67,14 @@ void Painter::start(const SourceFrame& frame) {
 }
 
 void Painter::paint(Band band, const TargetFrame& frame) {
-  const int grid = std::max(strip_rows_, row_grid);
+  const int grid = std::max(turned_rows_, strip_rows << scene_.format.shift_y());
   const int begin = band.edge(band.index, scene_.size.height, grid);
   const int end = band.edge(band.index + 1, scene_.size.height, grid);
   if (begin == end) return;
-  if (strip_rows_ != 0) {
-    for (int y = begin; y < end; y += strip_rows_) {
-      paint_rows(y, std::min(y + strip_rows_, end), strip_);
-      turn_strip(y, std::min(y + strip_rows_, end), frame);
+  if (turned_rows_ != 0) {
+    for (int y = begin; y < end; y += turned_rows_) {
+      paint_rows(y, std::min(y + turned_rows_, end), strip_);
+      turn_strip(y, std::min(y + turned_rows_, end), frame);
     }
     return;
   }
@@ -92,12 +90,10 @@ void Painter::paint(Band band, const TargetFrame& frame) {
 void Painter::paint_rows(int begin, int end, const TargetFrame& rows) {
   for (const PlanePass& entry : passes_) {
     const int first = begin >> entry.shift_y;
-    for (int y = first; y << entry.shift_y < end; ++y) {
-      RowPointers pointers{};
-      for (int plane = 0; plane < max_planes; ++plane) {
-        if (entry.planes[plane]) pointers[plane] = rows[plane].row(y - first);
-      }
-      entry.pass->paint(y, pointers);
+    const int last = (end - 1) >> entry.shift_y;
+    for (int y = first; y <= last; y += strip_rows) {
+      entry.pass->paint(y, std::min(last + 1 - y, strip_rows),
+                        below(rows, entry.planes, y - first));
     }
   }
 }

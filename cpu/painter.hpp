@@ -43,7 +43,7 @@ class Painter {
 
   Scene scene_;
   std::vector<PlanePass> passes_;
-  int strip_rows_ = 0;  // Upright rows that are transposed together.
+  int turned_rows_ = 0;  // Upright rows that are transposed together.
   std::array<ScratchRows<std::uint8_t>, max_planes> strip_memory_;
   TargetFrame strip_;
 };

@@ -11,7 +11,7 @@ namespace {
 std::vector<std::int32_t> picked_bytes(const RowKernels& kernels, const PlaneRecipe& recipe) {
   const int sample_bytes = recipe.format->sample_bytes();
   std::vector<std::int32_t> bytes;
-  for (const PlaneRecipe::Sample& sample : recipe.samples(kernels.vector_bytes)) {
+  for (const PlaneRecipe::Sample& sample : recipe.samples(kernels)) {
     for (int i = 0; i < sample_bytes; ++i) bytes.push_back(sample.byte + i);
   }
   return bytes;
@@ -25,7 +25,7 @@ class PickScaler final : public PlaneScaler {
         plane_index_(recipe.plane()),
         rows_(recipe.down->first),
         gather_(kernels, bytes, recipe.row_bytes),
-        bytes_(recipe.sink.samples * recipe.format->sample_bytes()),
+        bytes_(recipe.sized_sink(kernels).samples * recipe.format->sample_bytes()),
         kept_bits_(~(((1U << recipe.format->shift) - 1) * 0x10001U)),
         opaque_bits_(recipe.sink.opaque_bits) {
     const auto end = bytes.begin() + bytes_;
@@ -36,16 +36,19 @@ class PickScaler final : public PlaneScaler {
     }
   }
 
-  void start(const SourceFrame& frame) override { plane_ = frame[plane_index_]; }
-
-  void scale(int y, void* row) override {
-    const std::uint8_t* source = plane_.row(rows_[y]);
-    if (copy_from_ >= 0) {
-      std::memcpy(row, source + copy_from_, bytes_);
-    } else {
-      kernels_.pick({gather_.view(), source, static_cast<std::uint8_t*>(row), bytes_, kept_bits_,
-                     opaque_bits_});
+  std::uint32_t scale(const SourceFrame& frame, int y, Strip target) override {
+    const SourcePlane& plane = frame[plane_index_];
+    for (int i = 0; i < target.rows; ++i) {
+      const std::uint8_t* source = plane.row(rows_[y + i]);
+      if (copy_from_ >= 0) {
+        std::memcpy(target.row(i), source + copy_from_, bytes_);
+        continue;
+      }
+      const int next = y + i + 1 < std::ssize(rows_) ? 1 : 0;
+      kernels_.pick({gather_.view(), source, target.row(i), plane.row(rows_[y + i + next]),
+                     target.row(i + next), bytes_, kept_bits_, opaque_bits_});
     }
+    return 0;
   }
 
   [[nodiscard]] const char* name() const override { return copy_from_ >= 0 ? "copy" : "pick"; }
@@ -59,7 +62,6 @@ class PickScaler final : public PlaneScaler {
   std::uint32_t kept_bits_;
   std::uint32_t opaque_bits_;
   int copy_from_ = -1;
-  SourcePlane plane_;
 };
 
 }  // namespace
@@ -67,7 +69,7 @@ class PickScaler final : public PlaneScaler {
 std::unique_ptr<PlaneScaler> make_pick_scaler(const RowKernels& kernels,
                                               const PlaneRecipe& recipe) {
   if (recipe.down->count > 1 || recipe.most_taps_across() > 1 ||
-      recipe.sink.type != recipe.format->type || recipe.sink.shift != recipe.format->shift) {
+      recipe.sink.kind == RowSink::Kind::words || recipe.sink.shift != recipe.format->shift) {
     return nullptr;
   }
   return std::make_unique<PickScaler>(kernels, recipe, picked_bytes(kernels, recipe));

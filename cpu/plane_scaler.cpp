@@ -6,23 +6,45 @@
 
 namespace zescale::cpu {
 
-std::vector<PlaneRecipe::Sample> PlaneRecipe::samples(int multiple) const {
+std::vector<PlaneRecipe::Sample> PlaneRecipe::samples(const RowKernels& kernels) const {
+  const int run = sink.kind == RowSink::Kind::words ? kernels.vector_bytes : 1;
+  const int count = round_up(sized_sink(kernels).samples, kernels.vector_bytes);
   std::vector<Sample> all;
-  all.reserve(round_up(sink.samples, multiple) + slots.size());
-  for (int cell = 0; std::ssize(all) < sink.samples; ++cell) {
+  all.reserve(count + slots.size());
+  for (int first = 0; std::ssize(all) < count; first += run) {
     for (const Slot& slot : slots) {
-      const int j = std::min(cell * slot.per_cell + slot.index, slot.taps->size() - 1);
-      all.push_back({&slot, j, slot.channel.offset + slot.taps->first[j] * slot.channel.step});
+      for (int cell = first; cell < first + run; ++cell) {
+        const int j = std::min(cell * slot.per_cell + slot.index, slot.taps->size() - 1);
+        all.push_back({&slot, j, slot.channel.offset + slot.taps->first[j] * slot.channel.step});
+      }
     }
   }
-  all.resize(round_up(sink.samples, multiple), all.back());
+  all.resize(count);
   return all;
+}
+
+RowSink PlaneRecipe::sized_sink(const RowKernels& kernels) const {
+  RowSink sized = sink;
+  sized.samples =
+      static_cast<int>(slots.size()) *
+      (sink.kind == RowSink::Kind::words ? round_up(cells, kernels.vector_bytes) : cells);
+  return sized;
 }
 
 int PlaneRecipe::most_taps_across() const {
   int most = 0;
   for (const Slot& slot : slots) most = std::max(most, slot.taps->count);
   return most;
+}
+
+ByteRange PlaneRecipe::bytes_read() const {
+  ByteRange range{row_bytes, 0};
+  for (const Slot& slot : slots) {
+    const auto [lowest, highest] = std::ranges::minmax(slot.taps->first);
+    range = {std::min(range.begin, lowest * slot.channel.step),
+             std::max(range.end, (highest + slot.taps->count) * slot.channel.step)};
+  }
+  return range;
 }
 
 std::unique_ptr<PlaneScaler> make_plane_scaler(const RowKernels& kernels,
@@ -32,27 +54,6 @@ std::unique_ptr<PlaneScaler> make_plane_scaler(const RowKernels& kernels,
     if (auto scaler = make(kernels, recipe)) return scaler;
   }
   return nullptr;
-}
-
-ReadAhead::ReadAhead(const PlaneRecipe& recipe) : first_byte_(recipe.row_bytes) {
-  for (const PlaneRecipe::Slot& slot : recipe.slots) {
-    const auto [lowest, highest] = std::ranges::minmax(slot.taps->first);
-    first_byte_ = std::min(first_byte_, lowest * slot.channel.step);
-    end_byte_ = std::max(end_byte_, (highest + slot.taps->count) * slot.channel.step);
-  }
-}
-
-Lookahead ReadAhead::after(int y, const Taps& down, const SourcePlane& plane) const {
-  Lookahead lookahead;
-  if (y + 1 >= down.size()) return lookahead;
-  lookahead.bytes = end_byte_ - first_byte_;
-  const int now = down.first[y];
-  const int next = down.first[y + 1];
-  const int added = std::min(std::abs(next - now), down.count);
-  const int first = next > now ? next + down.count - added : next;
-  lookahead.count = std::min<int>(added, lookahead.rows.size());
-  for (int i = 0; i < lookahead.count; ++i) lookahead.rows[i] = plane.row(first + i) + first_byte_;
-  return lookahead;
 }
 
 }  // namespace zescale::cpu

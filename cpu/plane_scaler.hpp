@@ -10,7 +10,8 @@
 
 namespace zescale::cpu {
 
-// A row to make: cells of `slots.size()` samples, one after another.
+// A row to make. Finished samples lie in cells, which have one sample for each slot. Words lie in
+// blocks, which have as many samples of each slot in turn as a vector has bytes.
 struct PlaneRecipe {
   // In cell i, this slot holds sample `i * per_cell + index` of the channel, resampled by `taps`.
   struct Slot {
@@ -31,12 +32,16 @@ struct PlaneRecipe {
   int row_bytes = 0;
   std::vector<Slot> slots;
   const Taps* down = nullptr;
-  RowSink sink;          // Without its data.
+  int cells = 0;
+  RowSink sink;          // Without its number of samples.
   double tolerance = 0;  // In source sample values.
 
-  // The row's samples, with the last repeated up to a multiple of `multiple`.
-  [[nodiscard]] std::vector<Sample> samples(int multiple) const;
+  // The row's samples, with the last cell repeated to fill a vector of bytes.
+  [[nodiscard]] std::vector<Sample> samples(const RowKernels& kernels) const;
+  [[nodiscard]] RowSink sized_sink(const RowKernels& kernels) const;
   [[nodiscard]] int most_taps_across() const;
+  // Whole pixels of each source row.
+  [[nodiscard]] ByteRange bytes_read() const;
   [[nodiscard]] int plane() const { return slots.front().channel.plane; }
 };
 
@@ -47,8 +52,9 @@ class PlaneScaler {
   PlaneScaler& operator=(const PlaneScaler&) = delete;
   virtual ~PlaneScaler() = default;
 
-  virtual void start(const SourceFrame& frame) = 0;
-  virtual void scale(int y, void* row) = 0;
+  // Makes the strip that begins at `y`, a multiple of `strip_rows`. Returns bits that are set in
+  // every four bytes made, where it learns that for free, and otherwise 0.
+  virtual std::uint32_t scale(const SourceFrame& frame, int y, Strip target) = 0;
   [[nodiscard]] virtual const char* name() const = 0;
 };
 
@@ -62,19 +68,5 @@ std::unique_ptr<PlaneScaler> make_two_tap_scaler(const RowKernels& kernels,
                                                  const PlaneRecipe& recipe);
 std::unique_ptr<PlaneScaler> make_many_tap_scaler(const RowKernels& kernels,
                                                   const PlaneRecipe& recipe);
-
-// The bytes of each source row that are read, and the rows that the next output row will add.
-class ReadAhead {
- public:
-  explicit ReadAhead(const PlaneRecipe& recipe);
-
-  [[nodiscard]] int first_byte() const { return first_byte_; }
-  [[nodiscard]] int end_byte() const { return end_byte_; }
-  [[nodiscard]] Lookahead after(int y, const Taps& down, const SourcePlane& plane) const;
-
- private:
-  int first_byte_;
-  int end_byte_ = 0;
-};
 
 }  // namespace zescale::cpu

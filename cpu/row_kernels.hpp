@@ -1,4 +1,5 @@
-// The inner loops, each over one row, compiled for every instruction set in cpu/simd/.
+// The inner loops, each over a row or a strip of rows, compiled for every instruction set in
+// cpu/simd/.
 #pragma once
 
 #include <array>
@@ -9,6 +10,7 @@
 
 #include "core/format.hpp"
 #include "core/transfer.hpp"
+#include "cpu/lookahead.hpp"
 
 namespace zescale::cpu {
 
@@ -16,6 +18,15 @@ namespace zescale::cpu {
 inline constexpr int row_slack = 64;
 // The most rows that one call of a vertical kernel sums.
 inline constexpr int rows_per_sum = 16;
+// The same for staged rows, whose weights stay in registers.
+inline constexpr int staged_rows_per_sum = 12;
+// The length and stride of staged rows: short enough for a strip's to stay in the nearest cache.
+inline constexpr int staged_samples = 256;
+inline constexpr int staged_bits = 15;
+// Output rows that are made together, so that the tables are loaded once for all of them.
+inline constexpr int strip_rows = 8;
+// Bits of the values between fixed-point steps, leaving room in 16 to overshoot.
+inline constexpr int word_bits = 14;
 
 // A vector is gathered from a row in `parts` steps. Each step loads one window for each of the
 // vector's blocks, shuffles it, and keeps the next 1 / parts of each block.
@@ -25,21 +36,28 @@ struct GatherView {
   int parts = 1;
 };
 
-// Where a fixed-point kernel puts a row.
+// Rows in a frame or in scratch.
+struct Strip {
+  std::uint8_t* data = nullptr;
+  std::ptrdiff_t stride = 0;
+  int rows = 0;
+
+  [[nodiscard]] std::uint8_t* row(int y) const { return data + y * stride; }
+};
+
+// What a fixed-point kernel stores.
 struct RowSink {
-  void* data = nullptr;
+  enum class Kind {
+    bytes,   // Finished samples.
+    shorts,  // Finished samples of `depth` bits, shifted up by `shift`.
+    words,   // Scratch: signed, unclipped, and of `word_bits` whatever the source's depth.
+  };
+
+  Kind kind = Kind::bytes;
   int samples = 0;
-  SampleType type = SampleType::u8;  // f32 is scratch, and is neither rounded nor clipped.
   int depth = 8;
   int shift = 0;
   std::uint32_t opaque_bits = 0;  // Set in every four bytes.
-};
-
-// Rows to bring into the cache while a kernel works, since the next call will read them.
-struct Lookahead {
-  std::array<const std::uint8_t*, 4> rows{};
-  int count = 0;
-  int bytes = 0;
 };
 
 // Output bytes are source bytes.
@@ -47,41 +65,62 @@ struct PickRow {
   GatherView gather;
   const std::uint8_t* source;
   std::uint8_t* target;
+  // The next call's rows, to bring into the cache.
+  const std::uint8_t* upcoming;
+  const std::uint8_t* next_target;
   int bytes;
   std::uint32_t kept_bits;
   std::uint32_t opaque_bits;
 };
 
-// Two taps across with 8-bit weights, then two down.
-struct TwoTapRow {
-  enum class Reads {
-    one,     // sources[0] alone
-    both,    // both sources
-    second,  // cached[0] and sources[1]
-    none,    // both cached rows
+// Two taps across with 8-bit weights, then two down. Two vectors of words make one of bytes, and
+// for a sink of bytes the tables give them each window's first and second half.
+struct TwoTapStrip {
+  // The last two source rows that were filtered across are at hand for each output row.
+  struct Step {
+    int loads;  // Rows to filter first: 0, 1 or 2.
+    // Of the older and the newer row: minus the weight, of 2^15, in both halves.
+    std::array<std::uint32_t, 2> weights;
   };
 
   GatherView gather;
   const std::uint8_t* weights;  // Pairs that sum to 256.
-  Reads reads;
-  std::array<const std::uint8_t*, 2> sources;
-  // Rows filtered across. With `keep`, a source that is read is left in its place here.
-  std::array<std::int16_t*, 2> cached;
-  bool keep;
-  int second_weight;  // Of 2^14.
-  Lookahead lookahead;
+  std::array<Step, strip_rows> steps;
+  std::array<const std::uint8_t*, std::size_t{2} * strip_rows> loads;
+  int ahead;  // From the source bytes of a column to those of one that comes soon.
   RowSink sink;
+  Strip target;
 };
 
-// Bits of the values between the two passes of a many-tap filter, leaving room to overshoot.
-inline constexpr int middle_bits = 14;
+// Source rows, widened to words of `staged_bits`.
+struct Staging {
+  const std::uint8_t* source;
+  std::ptrdiff_t stride;
+  int rows;
+  int samples;  // At most `staged_samples`. Fewer than a vector reach back before both rows.
+  int depth;
+  int shift;
+  std::int16_t* staged;
+};
 
-// A weighted sum of source rows, in one or more calls.
+// result = start + the sum of weight * row / 2^15, with each product rounded, modulo 2^16.
+struct StagedSums {
+  const std::int16_t* staged;
+  const std::int16_t* weights;
+  int count;
+  int samples;
+  const std::int16_t* start;
+  std::int16_t* result;
+};
+
+// An exact weighted sum of source rows, in one or more calls.
 struct ColumnSums {
+  static constexpr int samples_per_step = 64;  // Of the prefetcher.
+
   std::array<const std::uint8_t*, rows_per_sum> rows;
   const std::int16_t* weights;
   int pairs;
-  int samples;  // At least one vector of bytes.
+  int samples;  // At least a vector of words.
   bool wide;    // Samples of 16 bits, shifted down by `sample_shift`.
   int sample_shift;
   int result_shift;
@@ -91,16 +130,45 @@ struct ColumnSums {
   std::int16_t* result;
 };
 
-// Any number of taps across a row of ColumnSums, two at a time.
-struct ManyTapRow {
-  GatherView gather;
-  const std::int16_t* weights;  // By vector, then pair.
+// Turns rows of words into cells. A cell holds, for each of RowKernels::rows_across rows, a sample
+// and the same channel's next one. Every `group_samples` words of a row give four cells.
+struct Pairing {
+  const std::int16_t* rows;
+  std::ptrdiff_t stride;  // In words.
+  int groups;
+  int group_samples;
+  std::array<std::uint8_t, 16> shuffle;
+  std::int16_t* cells;
+};
+
+// Any number of taps across cells, for four output samples at a time.
+struct CellFilter {
+  static constexpr int block_bytes = 16;
+
+  const std::int16_t* cells;
+  const std::int32_t* firsts;   // For each sample, in words from `cells`.
+  const std::int32_t* weights;  // Pairs: by four samples, then by pair, then by sample.
+  bool shared_weights;          // Four samples have the same, and are listed as one.
   int pairs;
-  int pair_bytes;  // From one pair of taps to the next.
+  int pair_step;  // In words.
+  std::int32_t start;
   int result_shift;
-  const std::int16_t* source;
-  Lookahead lookahead;
   RowSink sink;
+  Strip target;
+};
+
+// One channel of a row of words, which lie in blocks of a vector's bytes in number.
+struct WordRow {
+  const std::int16_t* data = nullptr;
+  int block_step = 0;
+};
+
+// A byte is (offset + the sum of gain * word / 2^15) / 16, rounded down and clipped.
+struct WordSlot {
+  std::array<WordRow, colour_channel_count> rows;
+  std::array<std::int16_t, colour_channel_count> gains{};
+  int terms = 0;
+  std::int16_t offset = 0;
 };
 
 // Pixels of `slots` interleaved samples, to or from a row of floats for each slot.
@@ -161,10 +229,19 @@ struct RowKernels {
   // Of the fixed-point kernels, which are null, with sizes of 0, where there are no vectors.
   int vector_bytes = 0;
   int window_bytes = 0;
+  int rows_across = 0;
   void (*pick)(const PickRow&) = nullptr;
-  void (*two_tap)(const TwoTapRow&) = nullptr;
-  void (*sum_columns)(const ColumnSums&) = nullptr;
-  void (*many_tap)(const ManyTapRow&) = nullptr;
+  // Returns the AND of every four bytes that it made, before `opaque_bits`. Steps the prefetcher
+  // for each load of each vector of bytes.
+  std::uint32_t (*two_tap)(const TwoTapStrip&, const Prefetcher&) = nullptr;
+  void (*stage)(const Staging&) = nullptr;
+  void (*sum_staged)(const StagedSums&) = nullptr;
+  void (*sum_columns)(const ColumnSums&, Prefetcher&) = nullptr;
+  void (*pair_up)(const Pairing&) = nullptr;
+  // Steps the prefetcher for every `CellFilter::block_bytes` of a row.
+  void (*filter_cells)(const CellFilter&, Prefetcher&) = nullptr;
+  void (*mix_words)(const WordSlot* slots, int count, int pixels, std::uint8_t* target) = nullptr;
+  void (*widen_words)(WordRow words, float unit, int samples, float* row) = nullptr;
 
   // Slots whose row is null are skipped.
   void (*unpack)(PixelLayout, const void* source, int pixels, float* const* rows) = nullptr;

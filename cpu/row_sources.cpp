@@ -41,30 +41,27 @@ class Unpacked final : public RowSource {
   SourceFrame frame_;
 };
 
-class FixedPoint final : public RowSource {
+class Widened final : public RowSource {
  public:
-  FixedPoint(const RowShape& shape, std::unique_ptr<PlaneScaler> scaler)
+  Widened(const RowShape& shape, std::unique_ptr<WordRows> words, int depth)
       : shape_(shape),
-        scaler_(std::move(scaler)),
-        interleaved_(1, shape.columns * static_cast<int>(shape.channels.count())) {}
+        words_(std::move(words)),
+        unit_(1.0F / static_cast<float>(1 << (word_bits - depth))) {}
 
-  void start(const SourceFrame& frame) override { scaler_->start(frame); }
+  void start(const SourceFrame& frame) override { words_->start(frame); }
 
   void read(int y, const Rows& rows) override {
-    Rows slots{};
-    int count = 0;
     for (int c = 0; c < channel_count; ++c) {
-      if (shape_.channels[c]) slots[count++] = rows[c];
+      if (shape_.channels[c]) {
+        shape_.kernels.widen_words(words_->row(y, c), unit_, shape_.columns, rows[c]);
+      }
     }
-    scaler_->scale(y, count == 1 ? slots[0] : interleaved_[0]);
-    if (count == 1) return;
-    shape_.kernels.unpack({SampleType::f32, count}, interleaved_[0], shape_.columns, slots.data());
   }
 
  private:
   RowShape shape_;
-  std::unique_ptr<PlaneScaler> scaler_;
-  ScratchRows<float> interleaved_;
+  std::unique_ptr<WordRows> words_;
+  float unit_;
 };
 
 class Joined final : public RowSource {
@@ -189,8 +186,8 @@ Source unpacked(const RowShape& shape, const Format& format, const Rect& corner)
   return std::make_unique<Unpacked>(shape, format, corner);
 }
 
-Source fixed_point(const RowShape& shape, std::unique_ptr<PlaneScaler> scaler) {
-  return std::make_unique<FixedPoint>(shape, std::move(scaler));
+Source widened(const RowShape& shape, std::unique_ptr<WordRows> words, int depth) {
+  return std::make_unique<Widened>(shape, std::move(words), depth);
 }
 
 Source joined(std::vector<Source> sources) {

@@ -3,19 +3,18 @@
 #pragma once
 
 #include <array>
-#include <bitset>
 #include <memory>
 #include <vector>
 
 #include "core/colour.hpp"
 #include "core/job.hpp"
 #include "core/taps.hpp"
-#include "cpu/plane_scaler.hpp"
+#include "cpu/channels.hpp"
 #include "cpu/row_kernels.hpp"
+#include "cpu/word_rows.hpp"
 
 namespace zescale::cpu {
 
-using Channels = std::bitset<channel_count>;
 // A scratch row for each channel.
 using Rows = std::array<float*, channel_count>;
 
@@ -43,8 +42,8 @@ struct RowShape {
 // The source's samples, from `corner` of their own grid on.
 Source unpacked(const RowShape& shape, const Format& format, const Rect& corner);
 
-// The slots of `scaler` are the channels, in their order.
-Source fixed_point(const RowShape& shape, std::unique_ptr<PlaneScaler> scaler);
+// `depth` is the source's.
+Source widened(const RowShape& shape, std::unique_ptr<WordRows> words, int depth);
 
 // `shape` is that of `inner`, from whose first row and column the taps count.
 Source resampled(const RowShape& shape, Source inner, const Taps& across, Taps down);

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "cpu/channels.hpp"
+
 namespace zescale::cpu {
 namespace {
 
@@ -11,7 +13,7 @@ Format upright_format(const Output& output) {
   Format format = output.frame.format;
   if (!output.orientation.transpose) return format;
   // Packed 4:2:2 has no layout with its subsampling down the columns.
-  if (format.shift_x() != format.shift_y() && format.planes() == 1) {
+  if (is_packed_422(format)) {
     format = planar_format(format.family, format.depth, format.shift_x(), format.shift_y(), false);
   }
   for (Channel& channel : format.channels) std::swap(channel.shift_x, channel.shift_y);

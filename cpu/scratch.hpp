@@ -38,6 +38,10 @@ class ScratchRows {
         samples_(static_cast<std::size_t>(rows * stride_)) {}
 
   T* operator[](int row) { return samples_.data() + row * stride_; }
+  Strip strip(int rows) {
+    return {reinterpret_cast<std::uint8_t*>(samples_.data()), stride_ * std::ptrdiff_t{sizeof(T)},
+            rows};
+  }
   [[nodiscard]] std::ptrdiff_t stride() const { return stride_; }
 
  private:

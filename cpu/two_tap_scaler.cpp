@@ -1,4 +1,4 @@
-// Bilinear planes of 8-bit samples: across first, with the rows kept for the next output row.
+// Bilinear planes of 8-bit samples: across first, then down.
 #include <algorithm>
 #include <cmath>
 
@@ -9,23 +9,33 @@
 namespace zescale::cpu {
 namespace {
 
-using Reads = TwoTapRow::Reads;
-
 // Half a step from 8-bit weights, and a little from the rounding of the blend.
 constexpr double worst_error = 0.52;
-constexpr int down_one = 1 << 14;
+constexpr int down_one = 1 << 15;
+constexpr int bytes_ahead = 256;
 
 struct AcrossTable {
   std::vector<std::int32_t> bytes;
   Aligned<std::uint8_t> weights;
 };
 
+// Where in the row the table's entry `index` belongs, for a sink of bytes.
+int place_of(const RowKernels& kernels, int index) {
+  const int half = kernels.window_bytes / 2;
+  const int words = kernels.vector_bytes / 2;
+  const int lane = index % words;
+  return index / (2 * words) * (2 * words) + lane / half * 2 * half + index / words % 2 * half +
+         lane % half;
+}
+
 AcrossTable across_table(const RowKernels& kernels, const PlaneRecipe& recipe) {
-  const auto samples = recipe.samples(kernels.vector_bytes);
+  const auto samples = recipe.samples(kernels);
+  const bool to_bytes = recipe.sink.kind == RowSink::Kind::bytes;
   AcrossTable table{std::vector<std::int32_t>(2 * samples.size()),
                     Aligned<std::uint8_t>(2 * samples.size())};
   int at = 0;
-  for (const PlaneRecipe::Sample& sample : samples) {
+  for (int index = 0; index < std::ssize(samples); ++index) {
+    const PlaneRecipe::Sample& sample = samples[to_bytes ? place_of(kernels, index) : index];
     const auto first = static_cast<int>(std::lrint(sample.slot->taps->of(sample.j)[0] * 256));
     const int next_byte = sample.byte + sample.slot->channel.step;
     // A weight of 256 does not fit a byte, so a lone sample is taken twice.
@@ -38,75 +48,74 @@ AcrossTable across_table(const RowKernels& kernels, const PlaneRecipe& recipe) {
   return table;
 }
 
+// How a strip goes down the source.
+struct Program {
+  std::array<TwoTapStrip::Step, strip_rows> steps{};
+  std::array<int, 2 * strip_rows> loads{};
+  int load_count = 0;
+};
+
+Program program_for(const Taps& down, int top) {
+  const bool upward = down.first.front() > down.first.back();
+  Program program;
+  std::array<int, 2> held = {-1, -1};
+  for (int y = top; y < std::min(top + strip_rows, down.size()); ++y) {
+    const int first = down.first[y];
+    const auto first_weight = static_cast<int>(std::lrint(down.of(y)[0] * down_one));
+    const auto weight_of = [&](int row) {
+      if (row == first) return first_weight;
+      return row == first + 1 ? down_one - first_weight : 0;
+    };
+    TwoTapStrip::Step& step = program.steps[y - top];
+    while (weight_of(held[0]) + weight_of(held[1]) != down_one) {
+      int row = upward ? first + 1 : first;
+      if (weight_of(row) == 0 || row == held[1]) row = upward ? first : first + 1;
+      held = {held[1], row};
+      program.loads[program.load_count++] = row;
+      ++step.loads;
+    }
+    for (int i = 0; i < 2; ++i) {
+      step.weights[i] = static_cast<std::uint16_t>(-weight_of(held[i])) * 0x10001U;
+    }
+  }
+  return program;
+}
+
 class TwoTapScaler final : public PlaneScaler {
  public:
   TwoTapScaler(const RowKernels& kernels, const PlaneRecipe& recipe, AcrossTable table)
       : kernels_(kernels),
         plane_index_(recipe.plane()),
-        down_(*recipe.down),
         gather_(kernels, table.bytes, recipe.row_bytes),
         weights_(std::move(table.weights)),
-        read_ahead_(recipe),
-        sink_(recipe.sink),
-        cache_(2, recipe.sink.samples) {}
-
-  void start(const SourceFrame& frame) override {
-    plane_ = frame[plane_index_];
-    cached_rows_ = {-1, -1};
+        sink_(recipe.sized_sink(kernels)),
+        lookahead_(*recipe.down, recipe.bytes_read()),
+        ahead_(table.bytes.front() > table.bytes.back() ? -bytes_ahead : bytes_ahead) {
+    for (int y = 0; y < recipe.down->size(); y += strip_rows) {
+      programs_.push_back(program_for(*recipe.down, y));
+    }
   }
 
-  void scale(int y, void* target) override {
-    TwoTapRow row{};
-    row.gather = gather_.view();
-    row.weights = weights_.data();
-    row.lookahead = read_ahead_.after(y, down_, plane_);
-    row.sink = sink_;
-    row.sink.data = target;
-    const int weight = down_one - static_cast<int>(std::lrint(down_.of(y)[0] * down_one));
-    if (weight % down_one == 0) {
-      row.reads = Reads::one;
-      row.sources[0] = plane_.row(down_.first[y] + weight / down_one);
-    } else {
-      row.keep = y + 1 < down_.size() && std::abs(down_.first[y + 1] - down_.first[y]) < 2;
-      choose_rows(down_.first[y], weight, row);
-    }
-    kernels_.two_tap(row);
+  std::uint32_t scale(const SourceFrame& frame, int y, Strip target) override {
+    const SourcePlane& plane = frame[plane_index_];
+    const Program& program = programs_[y / strip_rows];
+    TwoTapStrip strip{gather_.view(), weights_.data(), program.steps, {}, ahead_, sink_, target};
+    for (int i = 0; i < program.load_count; ++i) strip.loads[i] = plane.row(program.loads[i]);
+    const int columns = (sink_.samples - 1) / kernels_.vector_bytes + 1;
+    return kernels_.two_tap(strip, lookahead_.after(plane, y, columns * program.load_count));
   }
 
   [[nodiscard]] const char* name() const override { return "two-tap"; }
 
  private:
-  // Source row n is cached in place n % 2.
-  void choose_rows(int top, int bottom_weight, TwoTapRow& row) {
-    const auto is_cached = [this](int n) { return cached_rows_[n % 2] == n; };
-    std::array<int, 2> rows = {top, top + 1};
-    row.second_weight = bottom_weight;
-    if (is_cached(top + 1)) {
-      rows = {top + 1, top};
-      row.second_weight = down_one - bottom_weight;
-    }
-    if (!is_cached(rows[0])) {
-      row.reads = Reads::both;
-    } else {
-      row.reads = is_cached(rows[1]) ? Reads::none : Reads::second;
-    }
-    for (int i = 0; i < 2; ++i) {
-      row.sources[i] = plane_.row(rows[i]);
-      row.cached[i] = cache_[rows[i] % 2];
-      if (row.keep) cached_rows_[rows[i] % 2] = rows[i];
-    }
-  }
-
   const RowKernels& kernels_;
   int plane_index_;
-  Taps down_;
   GatherTable gather_;
   Aligned<std::uint8_t> weights_;
-  ReadAhead read_ahead_;
   RowSink sink_;
-  ScratchRows<std::int16_t> cache_;
-  std::array<int, 2> cached_rows_{};
-  SourcePlane plane_;
+  Lookahead lookahead_;
+  int ahead_;
+  std::vector<Program> programs_;
 };
 
 bool blends_two(const Taps& taps) { return taps.count <= 2 && tap_range(taps).overshoot == 0; }

@@ -9,7 +9,9 @@ namespace zescale::cpu {
 
 void add_pick(RowKernels& kernels);
 void add_two_tap(RowKernels& kernels);
-void add_many_tap(RowKernels& kernels);
+void add_columns(RowKernels& kernels);
+void add_cells(RowKernels& kernels);
+void add_words(RowKernels& kernels);
 void add_packing(RowKernels& kernels);
 void add_transpose(RowKernels& kernels);
 void add_float_rows(RowKernels& kernels);

@@ -14,13 +14,7 @@
 #include "cpu/row_kernels.hpp"
 
 #undef ZESCALE_X86
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
-#define ZESCALE_X86(instruction) _mm512_##instruction
-#elif HWY_TARGET == HWY_AVX2
-#define ZESCALE_X86(instruction) _mm256_##instruction
-#elif HWY_ARCH_X86 && HWY_TARGET <= HWY_SSSE3
-#define ZESCALE_X86(instruction) _mm_##instruction
-#endif
+#define ZESCALE_X86 (HWY_ARCH_X86 && HWY_TARGET <= HWY_SSSE3)
 
 #if HWY_TARGET != HWY_SCALAR
 HWY_BEFORE_NAMESPACE();
@@ -49,10 +43,26 @@ inline constexpr int vector_blocks = vector_bytes / window_bytes;
 
 HWY_INLINE Bytes repeated(std::uint32_t bits) { return BitCast(u8, Set(u32, bits)); }
 
+#if ZESCALE_X86
+// Defines `instruction` for registers of any width.
+#define ZESCALE_ANY_WIDTH(instruction)                                  \
+  template <typename Raw>                                               \
+  HWY_INLINE Raw instruction(Raw a, Raw b) {                            \
+    if constexpr (sizeof(Raw) == 64) return _mm512_##instruction(a, b); \
+    if constexpr (sizeof(Raw) == 32) return _mm256_##instruction(a, b); \
+    if constexpr (sizeof(Raw) == 16) return _mm_##instruction(a, b);    \
+  }
+ZESCALE_ANY_WIDTH(maddubs_epi16)
+ZESCALE_ANY_WIDTH(madd_epi16)
+ZESCALE_ANY_WIDTH(packs_epi32)
+ZESCALE_ANY_WIDTH(packus_epi16)
+#undef ZESCALE_ANY_WIDTH
+#endif
+
 // Each word is the sum of two unsigned weights times two signed samples.
 HWY_INLINE Words dot_bytes(Bytes weights, Bytes samples) {
-#ifdef ZESCALE_X86
-  return Words{ZESCALE_X86(maddubs_epi16)(weights.raw, samples.raw)};
+#if ZESCALE_X86
+  return Words{maddubs_epi16(weights.raw, samples.raw)};
 #else
   const auto w = BitCast(u16, weights);
   const auto s = BitCast(i16, samples);
@@ -61,81 +71,50 @@ HWY_INLINE Words dot_bytes(Bytes weights, Bytes samples) {
 #endif
 }
 
-// Adds two products of words to each sum.
-HWY_INLINE Sums add_dot_words(Sums sums, Words a, Words b) {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL
-  // The target has this instruction, but Highway 1.0 does not tell the compiler.
-  asm("vpdpwssd %2, %1, %0" : "+v"(sums.raw) : "v"(a.raw), "vm"(b.raw));
-  return sums;
-#elif defined(ZESCALE_X86)
-  return sums + Sums{ZESCALE_X86(madd_epi16)(a.raw, b.raw)};
-#else
-  const Sums x = BitCast(i32, a);
-  const Sums y = BitCast(i32, b);
-  return sums +
-         hn::ShiftRight<16>(hn::ShiftLeft<16>(x)) * hn::ShiftRight<16>(hn::ShiftLeft<16>(y)) +
-         hn::ShiftRight<16>(x) * hn::ShiftRight<16>(y);
-#endif
-}
-
-#ifdef ZESCALE_X86
-// x86 packs each 128 bits of its two sources side by side; this restores their order.
+// Each lane of `a` and `b` is two words. Adds their two products to its sum.
 template <typename Vector>
-HWY_INLINE Vector unshuffled(Vector packed) {
-#if HWY_TARGET <= HWY_AVX3
-  return Vector{_mm512_permutexvar_epi64(_mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7), packed.raw)};
-#elif HWY_TARGET == HWY_AVX2
-  return Vector{_mm256_permute4x64_epi64(packed.raw, 0xd8)};
+HWY_INLINE Vector add_dot_words(Vector sums, Vector a, Vector b) {
+#if ZESCALE_X86
+  return sums + Vector{madd_epi16(a.raw, b.raw)};
 #else
-  return packed;
-#endif
-}
-#endif
-
-// These saturate. The first undoes InterleaveLower and InterleaveUpper; the others keep the order.
-HWY_INLINE Words narrow_blocks(Sums lower, Sums upper) {
-#ifdef ZESCALE_X86
-  return Words{ZESCALE_X86(packs_epi32)(lower.raw, upper.raw)};
-#else
-  const hn::Half<decltype(i16)> half;
-  return Combine(i16, DemoteTo(half, upper), DemoteTo(half, lower));
+  return sums +
+         hn::ShiftRight<16>(hn::ShiftLeft<16>(a)) * hn::ShiftRight<16>(hn::ShiftLeft<16>(b)) +
+         hn::ShiftRight<16>(a) * hn::ShiftRight<16>(b);
 #endif
 }
 
-HWY_INLINE Words narrow(Sums first, Sums second) {
-#ifdef ZESCALE_X86
-  return unshuffled(narrow_blocks(first, second));
+// Saturates to lanes of half the size. Each 128 bits come from those of `lower`, then of `upper`.
+template <typename Tag, typename Vector>
+HWY_INLINE hn::Vec<Tag> narrow_blocks([[maybe_unused]] Tag tag, Vector lower, Vector upper) {
+#if ZESCALE_X86
+  if constexpr (sizeof(hn::TFromD<Tag>) == 1) return {packus_epi16(lower.raw, upper.raw)};
+  return {packs_epi32(lower.raw, upper.raw)};
 #else
-  return narrow_blocks(first, second);
+  const hn::Half<Tag> half;
+  return Combine(tag, DemoteTo(half, upper), DemoteTo(half, lower));
 #endif
 }
 
+// Saturates to bytes, in order.
 HWY_INLINE Bytes narrow(Words first, Words second) {
-#ifdef ZESCALE_X86
-  return unshuffled(Bytes{ZESCALE_X86(packus_epi16)(first.raw, second.raw)});
+  const Bytes blocks = narrow_blocks(u8, first, second);
+#if ZESCALE_X86 && HWY_TARGET <= HWY_AVX3
+  return Bytes{_mm512_permutexvar_epi64(_mm512_setr_epi64(0, 2, 4, 6, 1, 3, 5, 7), blocks.raw)};
+#elif HWY_TARGET == HWY_AVX2
+  return Bytes{_mm256_permute4x64_epi64(blocks.raw, 0xd8)};
 #else
-  const hn::Half<decltype(u8)> half;
-  return Combine(u8, DemoteTo(half, second), DemoteTo(half, first));
+  return blocks;
 #endif
 }
 
-template <typename Tag>
-HWY_INLINE hn::Vec<Tag> load_windows(Tag tag, const std::uint8_t* row, const std::int32_t* at) {
-  if constexpr (hn::MaxLanes(Tag()) == window_bytes) {
-    return LoadU(tag, row + *at);
-  } else {
-    const hn::Half<Tag> half;
-    constexpr int half_blocks = hn::MaxLanes(Tag()) / window_bytes / 2;
-    return Combine(tag, load_windows(half, row, at + half_blocks), load_windows(half, row, at));
-  }
-}
-
-HWY_INLINE Bytes shuffle_windows(const std::uint8_t* row, const std::int32_t* at, Bytes shuffle) {
-  const Bytes windows = load_windows(u8, row, at);
+// The high byte of each word. Each window comes from that of `first`, then of `second`.
+HWY_INLINE Bytes high_bytes(Words first, Words second) {
 #if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL
-  return Bytes{_mm512_permutexvar_epi8(shuffle.raw, windows.raw)};
+  const Bytes odd = Iota(u8, 0) + Iota(u8, 1);
+  return Bytes{_mm512_permutex2var_epi8(first.raw, odd.raw, second.raw)};
 #else
-  return TableLookupBytes(windows, shuffle);
+  return narrow_blocks(u8, BitCast(i16, hn::ShiftRight<8>(BitCast(u16, first))),
+                       BitCast(i16, hn::ShiftRight<8>(BitCast(u16, second))));
 #endif
 }
 
@@ -143,85 +122,98 @@ HWY_INLINE Bytes shuffle_windows(const std::uint8_t* row, const std::int32_t* at
 template <int Parts>
 class Gather {
  public:
-  HWY_INLINE Gather(const GatherView& view, int vector)
+  HWY_INLINE Gather(const GatherView& view, std::ptrdiff_t vector)
       : parts_(Parts != 0 ? Parts : view.parts),
         windows_(view.windows + vector * parts_ * vector_blocks),
-        shuffle_(Load(u8, view.shuffles + vector * vector_bytes)) {}
+        shuffle_(Load(u8, view.shuffles + vector * vector_bytes)) {
+    for (int i = 0; i < Parts * vector_blocks; ++i) held_[i] = windows_[i];
+  }
 
   HWY_INLINE Bytes operator()(const std::uint8_t* row) const {
-    const int part_bytes = window_bytes >> __builtin_ctz(parts_);
     const hn::RebindToSigned<decltype(u8)> i8;
     const auto place = Iota(i8, 0) & Set(i8, window_bytes - 1);
-    Bytes result = shuffle_windows(row, windows_, shuffle_);
-    for (int part = 1; part < parts_; ++part) {
-      const Bytes next = shuffle_windows(row, windows_ + part * vector_blocks, shuffle_);
+    const int part_bytes = window_bytes >> __builtin_ctz(parts());
+    Bytes result = part(row, 0);
+    for (int index = 1; index < parts(); ++index) {
       if constexpr (Parts == 2 && !whole_shuffle) {
-        result = BitCast(u8, OddEven(BitCast(u64, next), BitCast(u64, result)));
+        result = BitCast(u8, OddEven(BitCast(u64, part(row, 1)), BitCast(u64, result)));
       } else {
-        const auto later = place > Set(i8, static_cast<std::int8_t>(part * part_bytes - 1));
-        result = IfThenElse(RebindMask(u8, later), next, result);
+        const auto later = place > Set(i8, static_cast<std::int8_t>(index * part_bytes - 1));
+        result = IfThenElse(RebindMask(u8, later), part(row, index), result);
       }
     }
     return result;
   }
 
+  // Asks for the bytes that it would gather from `row`.
+  HWY_INLINE void prefetch(const std::uint8_t* row) const {
+    for (int index = 0; index < parts(); ++index) {
+      __builtin_prefetch(row + window(index * vector_blocks), 0, 2);
+    }
+  }
+  [[nodiscard]] HWY_INLINE std::ptrdiff_t start() const { return window(0); }
+
  private:
-  int parts_;
-  const std::int32_t* windows_;
-  Bytes shuffle_;
-};
-
-// Calls Loop::run<Parts>(row), with the usual numbers of parts known to the compiler.
-template <typename Loop, typename Row>
-HWY_INLINE void run_with_parts(const Row& row) {
-  switch (row.gather.parts) {
-    case 1:
-      return Loop::template run<1>(row);
-    case 2:
-      return Loop::template run<2>(row);
-    default:
-      return Loop::template run<0>(row);
+  [[nodiscard]] HWY_INLINE int parts() const { return Parts != 0 ? Parts : parts_; }
+  [[nodiscard]] HWY_INLINE std::ptrdiff_t window(int index) const {
+    return Parts != 0 ? held_[index] : windows_[index];
   }
-}
 
-// Stores `make(0)`, `make(1)`... as a frame's row of exactly `bytes` bytes.
-template <typename Make>
-HWY_INLINE void store_row(void* target, int bytes, Make make) {
-  auto* to = static_cast<std::uint8_t*>(target);
-  const int whole = bytes / vector_bytes;
-  for (int i = 0; i < whole; ++i, to += vector_bytes) StoreU(make(i), u8, to);
-  if (const int rest = bytes % vector_bytes; rest != 0) {
-#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
-    BlendedStore(make(whole), FirstN(u8, rest), u8, to);
-#else
-    HWY_ALIGN std::array<std::uint8_t, vector_bytes> last;
-    Store(make(whole), u8, last.data());
-    std::memcpy(to, last.data(), rest);
-#endif
-  }
-}
-
-// Spreads a Lookahead over the steps of a loop.
-class Prefetcher {
- public:
-  HWY_INLINE Prefetcher(const Lookahead& lookahead, int steps)
-      : lookahead_(lookahead), bytes_per_step_((lookahead.bytes + steps - 1) / steps) {}
-
-  HWY_INLINE void step() {
-    constexpr int cache_line = 64;
-    for (due_ += bytes_per_step_; done_ < due_; done_ += cache_line) {
-      for (int i = 0; i < lookahead_.count; ++i) {
-        __builtin_prefetch(lookahead_.rows[i] + done_, 0, 2);
-      }
+  template <typename Tag>
+  HWY_INLINE hn::Vec<Tag> load(Tag tag, const std::uint8_t* row, int index) const {
+    constexpr int blocks = hn::MaxLanes(Tag()) / window_bytes;
+    if constexpr (blocks == 1) {
+      return LoadU(tag, row + window(index));
+    } else {
+      const hn::Half<Tag> half;
+      return Combine(tag, load(half, row, index + blocks / 2), load(half, row, index));
     }
   }
 
- private:
-  const Lookahead& lookahead_;
-  int bytes_per_step_;
-  int due_ = 0;
-  int done_ = 0;
+  HWY_INLINE Bytes part(const std::uint8_t* row, int index) const {
+    const Bytes windows = load(u8, row, index * vector_blocks);
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3_DL
+    return Bytes{_mm512_permutexvar_epi8(shuffle_.raw, windows.raw)};
+#else
+    return TableLookupBytes(windows, shuffle_);
+#endif
+  }
+
+  int parts_;
+  const std::int32_t* windows_;
+  std::array<std::ptrdiff_t, Parts != 0 ? Parts * vector_blocks : 1> held_{};  // In registers.
+  Bytes shuffle_;
 };
+
+// Calls Loop::run<Parts>, with the usual numbers of parts known to the compiler.
+template <typename Loop, typename Work, typename... More>
+HWY_INLINE auto run_with_parts(const Work& work, More&... more) {
+  switch (work.gather.parts) {
+    case 1:
+      return Loop::template run<1>(work, more...);
+    case 2:
+      return Loop::template run<2>(work, more...);
+    case 4:
+      return Loop::template run<4>(work, more...);
+    default:
+      return Loop::template run<0>(work, more...);
+  }
+}
+
+// Stores no more than `room` bytes, since a frame's row ends where it ends.
+HWY_INLINE void store_within(Bytes bytes, std::uint8_t* to, int room) {
+  if (HWY_LIKELY(room >= vector_bytes)) return StoreU(bytes, u8, to);
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX3
+  BlendedStore(bytes, FirstN(u8, room), u8, to);
+#else
+  HWY_ALIGN std::array<std::uint8_t, vector_bytes> last;
+  Store(bytes, u8, last.data());
+  std::memcpy(to, last.data(), static_cast<unsigned>(room));
+#endif
+}
+
+// A store waits for its cache line, and holds up every later one meanwhile.
+HWY_INLINE void prefetch_target(const std::uint8_t* to) { __builtin_prefetch(to, 1, 3); }
 
 }  // namespace zescale::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -34,11 +34,7 @@ struct Unpack {
 
   HWY_INLINE static void widen(hn::Vec<Tag> samples, int shift, float* row, int x) {
     if (row == nullptr) return;
-    if constexpr (std::is_same_v<Sample, float>) {
-      StoreU(samples, f32, row + x);
-    } else {
-      StoreU(ConvertTo(f32, ShiftRightSame(PromoteTo(i32, samples), shift)), f32, row + x);
-    }
+    StoreU(ConvertTo(f32, ShiftRightSame(PromoteTo(i32, samples), shift)), f32, row + x);
   }
 
   HWY_INLINE static void vector(const Sample* from, int shift, float* const* rows, int x) {
@@ -80,10 +76,8 @@ struct Unpack {
 void unpack(PixelLayout layout, const void* source, int pixels, float* const* rows) {
   if (layout.type == SampleType::u8) {
     for_slots<Unpack, std::uint8_t>(layout.slots, 0, source, pixels, rows);
-  } else if (layout.type == SampleType::u16) {
-    for_slots<Unpack, std::uint16_t>(layout.slots, layout.shift, source, pixels, rows);
   } else {
-    for_slots<Unpack, float>(layout.slots, 0, source, pixels, rows);
+    for_slots<Unpack, std::uint16_t>(layout.slots, layout.shift, source, pixels, rows);
   }
 }
 
@@ -111,7 +105,7 @@ struct Pack {
     const Floats high = Set(f32, slot.high);
     if constexpr (std::is_integral_v<Sample>) {
       const Floats raised = value + LoadU(f32, &slot.thresholds[x % 8]);
-      return DemoteTo(Tag(), ShiftLeftSame(NearestInt(Floor(Clamp(raised, low, high))), shift));
+      return DemoteTo(Tag(), ShiftLeftSame(ConvertTo(i32, Clamp(raised, low, high)), shift));
     } else {
       const Floats result =
           MulAdd(Clamp(value, low, high), Set(f32, slot.gain), Set(f32, slot.offset));

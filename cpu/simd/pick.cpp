@@ -20,9 +20,16 @@ struct PickLoop {
     const std::uint8_t* source = row.source;
     const Bytes kept = repeated(row.kept_bits);
     const Bytes opaque = repeated(row.opaque_bits);
-    store_row(row.target, row.bytes, [&](int i) HWY_ATTR {
-      return OrAnd(opaque, kept, Gather<Parts>(gather, i)(source));
-    });
+    std::uint8_t* target = row.target;
+    const int bytes = row.bytes;
+    const std::uint8_t* upcoming = row.upcoming;
+    const std::uint8_t* next_target = row.next_target;
+    for (int x = 0; x < bytes; x += vector_bytes) {
+      Gather<Parts> picker(gather, x / vector_bytes);
+      picker.prefetch(upcoming);
+      prefetch_target(next_target + x);
+      store_within(OrAnd(opaque, kept, picker(source)), target + x, bytes - x);
+    }
   }
 };
 

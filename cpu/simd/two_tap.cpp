@@ -4,6 +4,10 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include <functional>
+#include <numeric>
+#include <utility>
+
 #include "cpu/simd/dispatch.hpp"
 #include "cpu/simd/fixed_point-inl.hpp"
 
@@ -13,101 +17,103 @@ namespace {
 
 #if HWY_TARGET != HWY_SCALAR
 
-using Reads = TwoTapRow::Reads;
-
-// Makes a row's samples, less 128, with 7 fraction bits. Signed samples are what lets the weights
-// have all 8 bits.
-template <int Parts, Reads Mode>
-class Blender {
+// One vector of a source row, filtered across: less 128, with 8 fraction bits. Signed samples are
+// what lets the weights have all 8 bits.
+template <int Parts>
+class Across {
  public:
-  HWY_INLINE explicit Blender(const TwoTapRow& row)
-      : gather_(row.gather),
-        weights_(row.weights),
-        sources_(row.sources),
-        cached_(row.cached),
-        keep_(row.keep),
-        first_weight_(Set(i16, static_cast<std::int16_t>((1 << 14) - row.second_weight))),
-        second_weight_(Set(i16, static_cast<std::int16_t>(row.second_weight))) {}
+  HWY_INLINE Across(const TwoTapStrip& strip, std::ptrdiff_t vector)
+      : gather_(strip.gather, vector), weights_(Load(u8, strip.weights + vector * vector_bytes)) {}
 
-  HWY_INLINE Words operator()(int vector) const {
-    if constexpr (Mode == Reads::none) return blend(cached(0, vector), cached(1, vector));
-    const Gather<Parts> gather(gather_, vector);
-    const Bytes weights = Load(u8, weights_ + vector * vector_bytes);
-    const auto across = [&](int which) HWY_ATTR {
-      return dot_bytes(weights, gather(sources_[which]) ^ Set(u8, 0x80));
-    };
-    if constexpr (Mode == Reads::one) return hn::ShiftRight<1>(across(0));
-    const Words first = Mode == Reads::both ? across(0) : cached(0, vector);
-    const Words second = across(1);
-    if (keep_) {
-      if constexpr (Mode == Reads::both) Store(first, i16, cached_[0] + vector * vector_words);
-      Store(second, i16, cached_[1] + vector * vector_words);
-    }
-    return blend(first, second);
+  HWY_INLINE Words operator()(const std::uint8_t* row) const {
+    return dot_bytes(weights_, gather_(row) ^ Set(u8, 0x80));
   }
+  [[nodiscard]] HWY_INLINE std::ptrdiff_t start() const { return gather_.start(); }
 
  private:
-  [[nodiscard]] HWY_INLINE Words cached(int which, int vector) const {
-    return Load(i16, cached_[which] + vector * vector_words);
-  }
-  [[nodiscard]] HWY_INLINE Words blend(Words first, Words second) const {
-    return MulFixedPoint15(first, first_weight_) + MulFixedPoint15(second, second_weight_);
-  }
-
-  GatherView gather_;
-  const std::uint8_t* weights_;
-  std::array<const std::uint8_t*, 2> sources_;
-  std::array<std::int16_t*, 2> cached_;
-  bool keep_;
-  Words first_weight_;
-  Words second_weight_;
+  Gather<Parts> gather_;
+  Bytes weights_;
 };
 
-template <Reads Mode>
+// Goes down one column of vectors, with tables and source rows in registers. Returns the AND of
+// the bytes made.
+template <bool ToBytes, int Parts>
+HWY_INLINE Bytes blend_column(const TwoTapStrip& strip, int x, std::uint8_t* to,
+                              std::ptrdiff_t stride, Prefetcher& prefetcher) {
+  constexpr int lines = (Parts == 0 ? 8 : Parts) * (vector_bytes == cache_line ? 2 : 1);
+  constexpr int target_ahead = 256;
+  Across<Parts> left(strip, x / vector_words);
+  Across<Parts> right(strip, x / vector_words + 1);
+  const std::ptrdiff_t ahead = left.start() + strip.ahead;
+  const Bytes opaque = repeated(strip.sink.opaque_bits);
+  // Restores the 128, and adds half of what is about to be dropped.
+  const Words base = BitCast(i16, Set(u16, ToBytes ? 0x8080 : 0x8002));
+  Bytes common = Set(u8, 0xff);
+  Words older_left = Zero(i16);
+  Words older_right = Zero(i16);
+  Words newer_left = Zero(i16);
+  Words newer_right = Zero(i16);
+  const std::uint8_t* const* next_row = strip.loads.data();
+  const auto advance = [&]() HWY_ATTR {
+    const std::uint8_t* row = *next_row++;
+    prefetcher.step<lines>();
+    __builtin_prefetch(row + ahead);
+    if constexpr (vector_bytes == cache_line) __builtin_prefetch(row + ahead + cache_line);
+    older_left = std::exchange(newer_left, left(row));
+    older_right = std::exchange(newer_right, right(row));
+  };
+  const TwoTapStrip::Step* end = strip.steps.data() + strip.target.rows;
+  for (const TwoTapStrip::Step* step = strip.steps.data(); step != end; ++step, to += stride) {
+    if (step->loads > 0) {
+      advance();
+      if (step->loads > 1) advance();
+    }
+    const auto blend = [&](Words older, Words newer) HWY_ATTR {
+      return base - MulFixedPoint15(older, BitCast(i16, Set(u32, step->weights[0]))) -
+             MulFixedPoint15(newer, BitCast(i16, Set(u32, step->weights[1])));
+    };
+    const Words first = blend(older_left, newer_left);
+    const Words second = blend(older_right, newer_right);
+    if constexpr (ToBytes) {
+      const Bytes bytes = high_bytes(first, second);
+      common = common & bytes;
+      prefetch_target(to + target_ahead);
+      StoreU(bytes | opaque, u8, to);
+    } else {
+      Store(BitCast(u8, hn::ShiftRight<2>(BitCast(u16, first))), u8, to);
+      Store(BitCast(u8, hn::ShiftRight<2>(BitCast(u16, second))), u8, to + vector_bytes);
+    }
+  }
+  return common;
+}
+
+template <bool ToBytes>
 struct TwoTapLoop {
   template <int Parts>
-  static void run(const TwoTapRow& row) {
-    const Blender<Parts, Mode> blender(row);
-    const int samples = row.sink.samples;
-    if (row.sink.type == SampleType::u8) {
-      Prefetcher prefetcher(row.lookahead, (samples + vector_bytes - 1) / vector_bytes);
-      const Bytes opaque = repeated(row.sink.opaque_bits);
-      const auto rounded = [&](int vector) HWY_ATTR {
-        return hn::ShiftRight<7>(blender(vector) + Set(i16, (128 << 7) + 64));
-      };
-      store_row(row.sink.data, samples, [&](int i) HWY_ATTR {
-        prefetcher.step();
-        return narrow(rounded(2 * i), rounded(2 * i + 1)) | opaque;
-      });
-      return;
-    }
-    const int vectors = (samples + vector_words - 1) / vector_words;
-    Prefetcher prefetcher(row.lookahead, vectors);
-    auto* to = static_cast<float*>(row.sink.data);
-    const hn::Half<decltype(i16)> half;
-    for (int i = 0; i < vectors; ++i) {
-      prefetcher.step();
-      const Words words = blender(i);
-      for (const auto part : {LowerHalf(half, words), UpperHalf(half, words)}) {
-        const auto values = ConvertTo(f32, PromoteTo(i32, part));
-        StoreU(MulAdd(values, Set(f32, 1.0F / 128), Set(f32, 128)), f32, to);
-        to += vector_sums;
+  HWY_FLATTEN static std::uint32_t run(const TwoTapStrip& strip, Prefetcher prefetcher) {
+    const Strip& target = strip.target;
+    std::array<std::array<std::uint8_t, vector_bytes>, strip_rows> ragged;
+    Bytes common = Set(u8, 0xff);
+    for (int x = 0; x < strip.sink.samples; x += vector_bytes) {
+      const int room = strip.sink.samples - x;
+      const bool whole = !ToBytes || room >= vector_bytes;
+      std::uint8_t* to = whole ? target.data + (ToBytes ? x : 2 * x) : ragged[0].data();
+      common = common & blend_column<ToBytes, Parts>(
+                            strip, x, to, whole ? target.stride : vector_bytes, prefetcher);
+      for (int y = 0; !whole && y < target.rows; ++y) {
+        std::memcpy(target.row(y) + x, ragged[y].data(), room);
       }
     }
+    HWY_ALIGN std::array<std::uint32_t, vector_sums> groups{};
+    Store(BitCast(u32, common), u32, groups.data());
+    return std::accumulate(groups.begin(), groups.end(), ~0U, std::bit_and());
   }
 };
 
-void two_tap(const TwoTapRow& row) {
-  switch (row.reads) {
-    case Reads::one:
-      return run_with_parts<TwoTapLoop<Reads::one>>(row);
-    case Reads::both:
-      return run_with_parts<TwoTapLoop<Reads::both>>(row);
-    case Reads::second:
-      return run_with_parts<TwoTapLoop<Reads::second>>(row);
-    case Reads::none:
-      return TwoTapLoop<Reads::none>::run<1>(row);
-  }
+std::uint32_t two_tap(const TwoTapStrip& strip, const Prefetcher& prefetcher) {
+  return strip.sink.kind == RowSink::Kind::bytes
+             ? run_with_parts<TwoTapLoop<true>>(strip, prefetcher)
+             : run_with_parts<TwoTapLoop<false>>(strip, prefetcher);
 }
 
 #endif

@@ -1,0 +1,68 @@
+// Brings the source rows of the next strip into the cache while this strip is made. Kernels go down
+// columns, which hardware does not foresee, and memory is quickest when asked in address order.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/job.hpp"
+#include "core/taps.hpp"
+
+namespace zescale::cpu {
+
+inline constexpr int cache_line = 64;
+
+// Bytes of a row.
+struct ByteRange {
+  int begin = 0;
+  int end = 0;
+
+  [[nodiscard]] int size() const { return end - begin; }
+};
+
+class Prefetcher {
+ public:
+  Prefetcher(const SourcePlane& plane, std::span<const std::int32_t> rows, ByteRange range,
+             int steps);
+
+  // Asks for one of the `steps` shares, in `Lines` requests or, with 0, in as many as it takes.
+  template <int Lines = 0>
+  void step() {
+    if (--steps_left_ < 0) [[unlikely]] {
+      const bool more = next_row_ != end_;
+      at_ = more ? first_byte_ + *next_row_++ * stride_ : first_byte_;
+      steps_left_ = steps_per_row_ - 1;
+    }
+    const int lines = Lines != 0 ? Lines : (share_ + cache_line - 1) / cache_line;
+    const int pace = Lines != 0 ? share_ / Lines : cache_line;
+    for (std::ptrdiff_t line = 0; line < lines; ++line) __builtin_prefetch(at_ + line * pace, 0, 2);
+    at_ += share_;
+  }
+
+ private:
+  const std::uint8_t* first_byte_;
+  std::ptrdiff_t stride_;
+  const std::int32_t* next_row_;
+  const std::int32_t* end_;
+  int steps_per_row_;
+  int share_;  // In bytes.
+  int steps_left_ = 0;
+  const std::uint8_t* at_ = nullptr;
+};
+
+// Which source rows each strip is the first to read.
+class Lookahead {
+ public:
+  Lookahead(const Taps& down, ByteRange range);
+
+  // For the strip after the one that begins at output row `y`.
+  [[nodiscard]] Prefetcher after(const SourcePlane& plane, int y, int steps) const;
+
+ private:
+  ByteRange range_;
+  std::vector<std::int32_t> rows_;
+  std::vector<int> strip_ends_;  // In `rows_`.
+};
+
+}  // namespace zescale::cpu
