@@ -35,8 +35,7 @@ std::optional<ColumnFilter> ColumnFilter::make(const RowKernels& kernels, const 
   if (height > most_staged_rows || 2 * height > strip_rows * down.count) return std::nullopt;
   const bool has_room = range.largest_weight < 0.999 && range.overshoot < 0.49;
   ColumnFilter filter(kernels, recipe, kind, has_room ? staged_bits : staged_bits - 1);
-  // Any more could change a flat colour.
-  if (filter.rounding_error() > 0.45) return std::nullopt;
+  if (filter.rounding_error() > recipe.flat_tolerance) return std::nullopt;
   return filter;
 }
 

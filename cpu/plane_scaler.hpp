@@ -33,8 +33,9 @@ struct PlaneRecipe {
   std::vector<Slot> slots;
   const Taps* down = nullptr;
   int cells = 0;
-  RowSink sink;          // Without its number of samples.
-  double tolerance = 0;  // In source sample values.
+  RowSink sink;               // Without its number of samples.
+  double tolerance = 0;       // In source sample values.
+  double flat_tolerance = 0;  // The same, where the source is one colour.
 
   // The row's samples, with the last cell repeated to fill a vector of bytes.
   [[nodiscard]] std::vector<Sample> samples(const RowKernels& kernels) const;

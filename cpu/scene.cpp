@@ -20,15 +20,14 @@ Format upright_format(const Output& output) {
   return format;
 }
 
-// The error in resampled source values that leaves the output within its tolerance once rounded.
-double tolerance(const Conversion& conversion, const Format& output) {
+// The most that the source's values can change before the output changes by a step.
+double output_step(const Conversion& conversion, const Format& output) {
   if (conversion.light) return 0;
   double gain = output.has_alpha() ? conversion.alpha_gain : 0;
   for (const auto& row : conversion.matrix.gain) {
     gain = std::max(gain, std::abs(row[0]) + std::abs(row[1]) + std::abs(row[2]));
   }
-  const double step = output.is_float() ? 1.0 / 255 : 1;
-  return (conversion.matrix.mixes() ? 1.8 : 0.9) * step / gain;
+  return (output.is_float() ? 1.0 / 255 : 1) / gain;
 }
 
 }  // namespace
@@ -56,7 +55,10 @@ Scene::TapPair Scene::taps(const Sampling& sampling, bool boxed) {
 std::unique_ptr<PlaneScaler> Scene::plane_scaler(PlaneRecipe recipe) {
   recipe.format = &input();
   recipe.row_bytes = static_cast<int>(input().row_bytes(recipe.plane(), plan.input.size.width));
-  recipe.tolerance = tolerance(conversion, format);
+  // Within these, the rounded output keeps to the pixel rules. Dither would show any error.
+  const double step = output_step(conversion, format);
+  recipe.tolerance = (conversion.matrix.mixes() ? 1.8 : 0.9) * step;
+  recipe.flat_tolerance = conversion.dither ? 0 : 0.45 * step;
   auto scaler = make_plane_scaler(kernels, recipe);
   if (scaler) note_kernel(scaler->name());
   return scaler;
