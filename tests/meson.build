@@ -17,4 +17,6 @@ endif
 
 subdir('gpu')
 subdir('gst')
+subdir('load')
+subdir('fuzz')
 subdir('tools')

@@ -1,0 +1,70 @@
+// GLib's locks and GStreamer's reference counts and pools are built on futexes and atomics in code
+// that ThreadSanitizer has not instrumented. These stand in front of them, and tell it the order
+// that they give.
+#include <dlfcn.h>
+#include <gst/gst.h>
+#include <sanitizer/tsan_interface.h>
+
+#define NEXT(function) \
+  static const auto next = reinterpret_cast<decltype(&(function))>(dlsym(RTLD_NEXT, #function))
+
+#pragma GCC visibility push(default)
+
+void g_mutex_lock(GMutex* mutex) {
+  NEXT(g_mutex_lock);
+  next(mutex);
+  __tsan_acquire(mutex);
+}
+
+gboolean g_mutex_trylock(GMutex* mutex) {
+  NEXT(g_mutex_trylock);
+  const gboolean locked = next(mutex);
+  if (locked != FALSE) __tsan_acquire(mutex);
+  return locked;
+}
+
+void g_mutex_unlock(GMutex* mutex) {
+  NEXT(g_mutex_unlock);
+  __tsan_release(mutex);
+  next(mutex);
+}
+
+void g_cond_wait(GCond* cond, GMutex* mutex) {
+  NEXT(g_cond_wait);
+  __tsan_release(mutex);
+  next(cond, mutex);
+  __tsan_acquire(mutex);
+}
+
+gboolean g_cond_wait_until(GCond* cond, GMutex* mutex, gint64 end_time) {
+  NEXT(g_cond_wait_until);
+  __tsan_release(mutex);
+  const gboolean signalled = next(cond, mutex, end_time);
+  __tsan_acquire(mutex);
+  return signalled;
+}
+
+// Whoever drops the last reference comes after all who dropped one before.
+void gst_mini_object_unref(GstMiniObject* mini_object) {
+  NEXT(gst_mini_object_unref);
+  __tsan_release(mini_object);
+  __tsan_acquire(mini_object);
+  next(mini_object);
+}
+
+void gst_object_unref(gpointer object) {
+  NEXT(gst_object_unref);
+  __tsan_release(object);
+  __tsan_acquire(object);
+  next(object);
+}
+
+GstFlowReturn gst_buffer_pool_acquire_buffer(GstBufferPool* pool, GstBuffer** buffer,
+                                             GstBufferPoolAcquireParams* params) {
+  NEXT(gst_buffer_pool_acquire_buffer);
+  const GstFlowReturn flow = next(pool, buffer, params);
+  if (flow == GST_FLOW_OK) __tsan_acquire(*buffer);
+  return flow;
+}
+
+#pragma GCC visibility pop
