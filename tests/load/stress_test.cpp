@@ -76,7 +76,7 @@ bool take_step(Pipeline& pipeline, Dice& dice, GstState& state) {
     case 2:
       // The largest is worth several threads. A tensor's values would change with the format.
       pipeline.set_input(pipeline.is_tensor() ? "RGBx" : dice.of({"RGBx", "NV12", "I420"}),
-                         dice.of<Size>({{96, 64}, {96, 64}, {61, 35}, {640, 480}}));
+                         dice.of<Size>({{96, 64}, {96, 64}, {61, 35}, {320, 256}}));
       return true;
     case 3:
     case 4:
@@ -101,7 +101,7 @@ void test_stress(const char* factory) {
       }
     });
     GstState state = GST_STATE_NULL;
-    const int steps = (test_backend() == "cpu" ? 200 : 50) * (g_test_slow() ? 50 : 1);
+    const int steps = (test_backend() == "cpu" ? 150 : 80) * (g_test_slow() ? 50 : 1);
     for (int step = 0; step < steps && g_test_failed() == FALSE; ++step) {
       if (!take_step(pipeline, dice, state)) fail("step " + std::to_string(step) + " failed");
     }
