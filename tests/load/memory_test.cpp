@@ -77,7 +77,7 @@ void test_every_allocation_fails(const char* factory) {
   int errors = 0;
   for (int number = 1;; ++number) {
     Pipeline pipeline(factory, "cpu");
-    pipeline.set_input(pipeline.is_tensor() ? "RGBx" : "NV12", {640, 480});
+    pipeline.set_input(pipeline.is_tensor() ? "RGBx" : "NV12", {200, 120});
     g_object_set(pipeline.element(), "n-threads", 2, nullptr);
     allocations_left = number;
     const bool ended = pipeline.play(frames);

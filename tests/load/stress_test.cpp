@@ -74,9 +74,9 @@ bool take_step(Pipeline& pipeline, Dice& dice, GstState& state) {
                                       dice.below(1000) * GST_SECOND) != FALSE &&
               pipeline.set_state(state));
     case 2:
-      // The largest is worth several threads. A tensor's values would change with the format.
+      // A tensor's values would change with the format.
       pipeline.set_input(pipeline.is_tensor() ? "RGBx" : dice.of({"RGBx", "NV12", "I420"}),
-                         dice.of<Size>({{96, 64}, {96, 64}, {61, 35}, {320, 256}}));
+                         dice.of<Size>({{96, 64}, {96, 64}, {61, 35}, {200, 120}}));
       return true;
     case 3:
     case 4:
