@@ -1,6 +1,4 @@
 // The self-check on real kernels. Runs under tools/on-device opencl, which is Debian's PoCL.
-#include <cstring>
-
 #include "cpu/backend.hpp"
 #include "gpu/backend.hpp"
 #include "runtime/machine.hpp"
@@ -21,21 +19,21 @@ std::string difference_from_cpu(const Trial& trial, const Plan& plan) {
   return trial.difference(expected);
 }
 
-void test_wrong_image_arrays() {
+// Some runtimes' image arrays give wrong pixels. They must be used if, and only if, they are right.
+void test_image_arrays() {
   Plan plan = rgba_plan({100, 60}, {40, 30});
   plan.input_batch = plan.outputs[0].batch = 3;
   Trial unchecked(plan);
   unchecked.run(*gpu::open_backend(gpu::Api::opencl, 0));
-  if (difference_from_cpu(unchecked, plan).empty()) {
-    g_test_skip("this runtime's image arrays are right");
-    return;
-  }
+  const bool right = difference_from_cpu(unchecked, plan).empty();
+  g_test_message("this runtime's image arrays are %s", right ? "right" : "wrong");
+
   Trial checked(plan);
   const StreamStats stats = checked.run(*select_backend(BackendChoice::opencl, 0));
   g_assert_true(difference_from_cpu(checked, plan).empty());
   g_assert_true(stats.backend == "opencl");
   g_assert_cmpuint(stats.uploads, ==, 3);
-  g_assert_null(std::strstr(stats.kernels.c_str(), "_array"));
+  g_assert_cmpint(stats.kernels.find("_array") != std::string::npos, ==, right);
 }
 
 // Notes the kernels of every stream that is opened.
@@ -79,7 +77,7 @@ void test_checks_the_kernels_in_use() {
 int main(int argc, char** argv) {
   using namespace zescale::test;
   g_test_init(&argc, &argv, nullptr);
-  add("/device/wrong-image-arrays", test_wrong_image_arrays);
+  add("/device/image-arrays", test_image_arrays);
   add("/device/checks-the-kernels-in-use", test_checks_the_kernels_in_use);
   return g_test_run();
 }

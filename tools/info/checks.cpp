@@ -7,6 +7,7 @@
 #include "gpu/backend.hpp"
 #include "gpu/kernel_timing.hpp"
 #include "runtime/failure.hpp"
+#include "runtime/miniature.hpp"
 #include "runtime/self_check.hpp"
 #include "runtime/trial.hpp"
 
@@ -116,6 +117,22 @@ std::vector<Check> check_cases(Backend& backend, Backend& reference,
   return checks;
 }
 
+// What the self-check adds to the start of a stream. The first run builds the kernels.
+Check time_self_check(Backend& backend, const Case& item) {
+  const Plan small = miniature(item.plan, item.plan.outputs[0]);
+  Check check;
+  check.name = "self-check: " + item.name;
+  for (int run = 0; run < 2; ++run) {
+    const auto start = std::chrono::steady_clock::now();
+    check.detail = Verdicts().on(backend, small, KernelLevel::best).fault;
+    const std::chrono::duration<double, std::micro> spent =
+        std::chrono::steady_clock::now() - start;
+    check.host_microseconds = spent.count();
+  }
+  if (!check.detail.empty()) check.result = Check::Result::mismatch;
+  return check;
+}
+
 Check as_check(const gpu::KernelTiming& timing) {
   Check check{"kernel alone: " + timing.name, timing.kernels, Check::Result::ok, timing.skipped};
   check.device_microseconds = timing.microseconds;
@@ -131,6 +148,7 @@ std::vector<Check> check_gpu(gpu::Api api, int index) {
   const auto failure = failure_of([&] {
     const auto backend = gpu::open_backend(api, index);
     checks = check_cases(*backend, *cpu::open_backend(), kernel_levels);
+    for (const Case& item : all_cases()) checks.push_back(time_self_check(*backend, item));
     for (const gpu::KernelTiming& timing : gpu::time_kernels(api, index, source_size, 5)) {
       checks.push_back(as_check(timing));
     }
