@@ -54,6 +54,17 @@ class Recipes(CommandTest):
         self.assertIn("missing.mp4", self.call(EXAMPLES / "letterbox", "missing.mp4",
                                                status=1).stderr)
 
+    def test_a_ladder(self) -> None:
+        self.make_clip()
+        self.follow()
+        for width, height in (854, 480), (640, 360):
+            self.launch(f"filesrc location={height}.mp4 ! decodebin ! videoconvert ! "
+                        "video/x-raw,format=RGBA ! filesink location=frames")
+            frames = np.fromfile("frames", np.uint8).reshape(3, height, width, 4)
+            white = np.flatnonzero(frames[2, height // 2, :, 0] > 127)
+            np.testing.assert_allclose((white[0], white[-1] + 1),
+                                       np.array([400, 700]) * width / 1280, atol=1)
+
     def test_a_live_resize(self) -> None:
         self.assertEqual(self.follow(), "640x360\n320x180\n960x540\n")
 
