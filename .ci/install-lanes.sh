@@ -114,7 +114,7 @@ in_debian() {
 lane_fresh_debian() {
   install_packages debootstrap
   enter_scratch
-  quietly debootstrap --variant minbase bookworm debian
+  quietly debootstrap --variant minbase ${ZESCALE_FRESH_CCACHE:+--include=ccache} bookworm debian
   mkdir -p debian/root/.cache/ccache
   (cd debian/root && clone_sources)
   step "tools/run works on a fresh Debian" in_debian tools/run

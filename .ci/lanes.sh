@@ -44,6 +44,14 @@ lane_conda() {
   run_tests "$build" --suite conda
 }
 
+lane_address() {
+  tools/sanitize address
+}
+
+lane_thread() {
+  tools/sanitize thread
+}
+
 lane_one_gpu_api() {
   local folder=$root/build-one-api
   configure "$folder" -Dlevel-zero=disabled -Dopencl=enabled

@@ -1,6 +1,6 @@
 # Debian's interpreter, since another on PATH would not see Debian's Pillow and NumPy.
 python = find_program('/usr/bin/python3', 'python3')
-tool_tests = {'info': [zescale_info], 'scripts': []}
+tool_tests = {'info': [zescale_info], 'scripts': [], 'docs': []}
 if example_buildable
   tool_tests += {'recipes': [examples, zescale_info, zescale_plugin, test_devices]}
   foreach name : ['picture', 'video', 'run']
