@@ -92,7 +92,6 @@ arm_libraries() (
 # on_arm CONFORMANCE-OPTION...
 on_arm() {
   local folder=$root/build-arm libraries=$ZESCALE_CACHE/arm64
-  install_packages g++-aarch64-linux-gnu qemu-user
   arm_libraries "$libraries"
   mkdir -p "$folder"
   printf "[constants]\nlibraries = '%s'\n" "$libraries" >"$folder/libraries.ini"

@@ -16,6 +16,9 @@ test_packages=("${build_packages[@]}" "${gpu_build_packages[@]}" "${example_pack
 # The benchmark's peers.
 bench_packages=(gstreamer1.0-plugins-base gstreamer1.0-plugins-good gstreamer1.0-gl libyuv-dev
   libzimg-dev libswscale-dev libopencv-imgproc-dev libpython3-dev python3-numpy ocl-icd-opencl-dev)
+# clang-tidy reads every file, so it needs their headers too.
+lint_packages=("${test_packages[@]}" "${bench_packages[@]}"
+  git clang-format-14 clang-tidy-22 clang-22 shellcheck flake8 mypy)
 
 # Runs a command, and shows its output only if it fails.
 quietly() {
