@@ -92,11 +92,11 @@ HWY_FLATTEN void sum_pairs(const ColumnSums& sums, Prefetcher& prefetcher) {
   const Sums half = Set(i32, 1 << (result_shift - 1));
   std::int32_t* carry = sums.carry;
   std::int16_t* result = sums.result;
-  for (int next = 0; next < samples; next += vector_words, carry += vector_words) {
+  for (int next = 0; next < samples; next += vector_words) {
     if (next % ColumnSums::samples_per_step == 0) prefetcher.step();
     const int x = std::min(next, samples - vector_words);
-    Sums lower = first ? half : Load(i32, carry);
-    Sums upper = first ? half : Load(i32, carry + vector_sums);
+    Sums lower = first ? half : Load(i32, carry + next);
+    Sums upper = first ? half : Load(i32, carry + next + vector_sums);
     for (int pair = 0; pair < pairs; ++pair) {
       const Words a = load_samples<Wide>(rows[2 * pair], x, sample_shift);
       const Words b = load_samples<Wide>(rows[2 * pair + 1], x, sample_shift);
@@ -109,8 +109,8 @@ HWY_FLATTEN void sum_pairs(const ColumnSums& sums, Prefetcher& prefetcher) {
                            ShiftRightSame(upper, result_shift)),
              i16, result + x);
     } else {
-      Store(lower, i32, carry);
-      Store(upper, i32, carry + vector_sums);
+      Store(lower, i32, carry + next);
+      Store(upper, i32, carry + next + vector_sums);
     }
   }
 }
