@@ -98,6 +98,8 @@ void Batcher::send_caps() {
   }
   engine().drain();
   gst_pad_push_event(source_pad_, gst_event_new_caps(caps.get()));
+  // A flushing pad keeps no event.
+  if (is_flushing(source_pad_)) gst_pad_mark_reconfigure(source_pad_);
 }
 
 Framing Batcher::frame(const Source& source) const {
@@ -139,7 +141,7 @@ GstFlowReturn Batcher::chain(Owned<GstBuffer> buffer) {
     gst_pad_push_event(source_pad_, tags.release());
   }
   const Settings settings = intake().settings();
-  if (settings != settings_) {
+  if (gst_pad_check_reconfigure(source_pad_) != FALSE || settings != settings_) {
     if (const GstFlowReturn flow = configure(settings); fails(flow)) return flow;
   }
   const Source source = source_of(input_, settings, buffer.get());
@@ -280,6 +282,10 @@ bool Batcher::sink_query(GstQuery* query) {
   // Upstream may be about to wait for its buffers.
   if (GST_QUERY_IS_SERIALIZED(query)) defer(submit(false));
   engine().before_query(query);
+  if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS) {
+    answer_caps_query(query, Owned<GstCaps>(gst_pad_get_pad_template_caps(sink_pad())));
+    return true;
+  }
   if (GST_QUERY_TYPE(query) != GST_QUERY_ALLOCATION) {
     return gst_pad_query_default(sink_pad(), GST_OBJECT(element()), query) != FALSE;
   }

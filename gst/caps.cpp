@@ -114,15 +114,16 @@ Owned<GstCaps> video_template_caps() {
 }
 
 Owned<GstCaps> plain_video_caps(bool whole_frames) {
-  std::string text = GST_VIDEO_CAPS_MAKE(GST_VIDEO_FORMATS_ALL);
-  if (!whole_frames) {
-    for (const char* feature :
-         {GST_CAPS_FEATURE_FORMAT_INTERLACED, GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY
-          ", " GST_CAPS_FEATURE_META_GST_VIDEO_OVERLAY_COMPOSITION}) {
-      text += std::string("; video/x-raw(") + feature + ")";
-    }
+  Owned<GstCaps> caps(gst_caps_from_string(GST_VIDEO_CAPS_MAKE(GST_VIDEO_FORMATS_ALL)));
+  if (whole_frames) return caps;
+  for (const char* features :
+       {GST_CAPS_FEATURE_FORMAT_INTERLACED, GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY
+        ", " GST_CAPS_FEATURE_META_GST_VIDEO_OVERLAY_COMPOSITION}) {
+    gst_caps_append_structure_full(caps.get(),
+                                   gst_structure_copy(gst_caps_get_structure(caps.get(), 0)),
+                                   gst_caps_features_from_string(features));
   }
-  return Owned<GstCaps>(gst_caps_from_string(text.c_str()));
+  return caps;
 }
 
 Owned<GstCaps> filtered(Owned<GstCaps> caps, GstCaps* filter) {
@@ -133,7 +134,7 @@ Owned<GstCaps> filtered(Owned<GstCaps> caps, GstCaps* filter) {
 void answer_caps_query(GstQuery* query, const Owned<GstCaps>& caps) {
   GstCaps* filter = nullptr;
   gst_query_parse_caps(query, &filter);
-  gst_query_set_caps_result(query, filtered(share(caps.get()), filter).get());
+  gst_query_set_caps_result(query, with_dma_bufs_last(filtered(share(caps.get()), filter)).get());
 }
 
 Owned<GstCaps> inputs_for(const GstCaps* outputs) {

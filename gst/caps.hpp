@@ -17,7 +17,7 @@ Owned<GstCaps> plain_video_caps(bool whole_frames);
 // Those of `caps` that `filter`, which may be null, allows.
 Owned<GstCaps> filtered(Owned<GstCaps> caps, GstCaps* filter);
 
-// Answers a caps query with those of `caps` that its filter allows.
+// Answers a caps query with those of `caps` that its filter allows, DMA-BUFs last.
 void answer_caps_query(GstQuery* query, const Owned<GstCaps>& caps);
 
 // What inputs of these caps can become. Properties play no part here: negotiate_output() applies

@@ -105,6 +105,19 @@ Owned<GstCaps> with_dma_buf_inputs(Owned<GstCaps> caps) {
   return caps;
 }
 
+Owned<GstCaps> with_dma_bufs_last(const Owned<GstCaps>& caps) {
+  Owned<GstCaps> sorted(gst_caps_new_empty());
+  for (const bool dma_bufs : {false, true}) {
+    for (guint i = 0; i < gst_caps_get_size(caps.get()); ++i) {
+      if (has_only(gst_caps_get_features(caps.get(), i), GST_CAPS_FEATURE_MEMORY_DMABUF) ==
+          dma_bufs) {
+        gst_caps_append(sorted.get(), gst_caps_copy_nth(caps.get(), i));
+      }
+    }
+  }
+  return sorted;
+}
+
 Owned<GstCaps> as_plain_memory(const GstCaps* caps, guint index) {
   if (!has_only(gst_caps_get_features(caps, index), GST_CAPS_FEATURE_MEMORY_DMABUF)) return nullptr;
   const GstStructure* fields = gst_caps_get_structure(caps, index);

@@ -7,9 +7,12 @@
 namespace zescale::gst {
 
 // Appends, for each structure of plain memory, its like in DMA-BUFs that are tiled neither by
-// format nor by modifier. They come last, since a producer that can give either may not keep a
-// DMA-BUF linear.
+// format nor by modifier.
 Owned<GstCaps> with_dma_buf_inputs(Owned<GstCaps> caps);
+
+// Whatever the order of a query's filter. A decoder that can give either takes the first, and in
+// caps without a modifier its DMA-BUFs may be tiled.
+Owned<GstCaps> with_dma_bufs_last(const Owned<GstCaps>& caps);
 
 // What one structure of `caps` says of linear DMA-BUFs, as caps of plain memory. Null if nothing.
 Owned<GstCaps> as_plain_memory(const GstCaps* caps, guint index = 0);

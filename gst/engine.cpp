@@ -109,7 +109,7 @@ void Engine::close_stream() {
 }
 
 GstFlowReturn Engine::run(std::unique_ptr<Work> work) {
-  if (in_flight_.failed()) return GST_FLOW_ERROR;
+  if (in_flight_.failed() || !current_.stream) return GST_FLOW_ERROR;  // It is on the bus.
   check_job(current_.plan, work->job);
   return in_flight_.run(*current_.stream, std::move(work));
 }

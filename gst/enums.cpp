@@ -36,7 +36,7 @@ GType enum_type(Fit /*tag*/) {
   static const GType type =
       register_enum("GstZeScaleFit", {
                                          enum_value(Fit::contain, "contain", "Add borders"),
-                                         enum_value(Fit::cover, "cover", "Crop around the centre"),
+                                         enum_value(Fit::cover, "cover", "Crop around the center"),
                                          enum_value(Fit::stretch, "stretch", "Distort the picture"),
                                      });
   return type;

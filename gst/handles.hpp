@@ -1,4 +1,4 @@
-// Owning pointers for GStreamer's types, and the plugin's debug category.
+// Owning pointers and small helpers for GStreamer's types, and the plugin's debug category.
 #pragma once
 
 #include <gst/gst.h>
@@ -39,6 +39,13 @@ Owned<T> share(T* object) {
     gst_object_ref(object);
   }
   return Owned<T>(object);
+}
+
+inline bool is_flushing(GstPad* pad) {
+  GST_OBJECT_LOCK(pad);
+  const bool flushing = GST_PAD_IS_FLUSHING(pad);
+  GST_OBJECT_UNLOCK(pad);
+  return flushing;
 }
 
 // Frees a string that GLib allocated.

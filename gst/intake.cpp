@@ -36,6 +36,7 @@ void Intake::set_caps(GstCaps* caps) {
 // Caps past the limits get their error, but the event succeeds. Otherwise upstream's allocation
 // query would never arrive, and it would take such a frame from an allocator that aborts.
 std::optional<bool> Intake::screen(GstEvent* event) noexcept {
+  if (!GST_EVENT_IS_SERIALIZED(event)) return std::nullopt;
   const GstEventType type = GST_EVENT_TYPE(event);
   if (type == GST_EVENT_CAPS) {
     GstCaps* caps = nullptr;
@@ -59,10 +60,7 @@ std::optional<bool> Intake::screen(GstEvent* event) noexcept {
 std::optional<bool> Intake::screen(GstQuery* query, GstPad* sink_pad) noexcept {
   if (!GST_QUERY_IS_SERIALIZED(query)) return std::nullopt;
   // A pad lets such a query through while it is flushing, and so after its element has stopped.
-  GST_OBJECT_LOCK(sink_pad);
-  const bool flushing = GST_PAD_IS_FLUSHING(sink_pad);
-  GST_OBJECT_UNLOCK(sink_pad);
-  if (flushing) return false;
+  if (is_flushing(sink_pad)) return false;
   if (!refused_caps_ || GST_QUERY_TYPE(query) != GST_QUERY_ALLOCATION) return std::nullopt;
   return guarded(element_, false,
                  [query] { return propose_input_pool(query, make_allocator(nullptr).get(), 1); });

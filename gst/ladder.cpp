@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "gst/allocator.hpp"
 #include "gst/dma_buf_input.hpp"
 #include "gst/metas.hpp"
 
@@ -21,7 +22,7 @@ struct Share {
     Rung& rung = Rung::of(pad.get());
     if (frame) return rung.push(frame->finish());
     if (passed) return rung.push(std::move(passed));
-    return rung.finished() ? GST_FLOW_EOS : GST_FLOW_NOT_LINKED;
+    return rung.idle_flow();
   }
 };
 
@@ -100,6 +101,11 @@ void Ladder::open_stream(const Pads& pads, const Settings& settings) {
     engine().close_stream();
   } else {
     engine().prepare(plan, settings);
+  }
+  // No device is opened while every pad passes its input on, so upstream's pool may predate it.
+  if (offered_plain_memory_ && pins_memory(engine().allocator())) {
+    offered_plain_memory_ = false;
+    gst_pad_push_event(sink_pad(), gst_event_new_reconfigure());
   }
 }
 
@@ -214,6 +220,7 @@ bool Ladder::propose_allocation(GstQuery* query) {
       gst_query_remove_nth_allocation_meta(query, i);
     }
   }
+  offered_plain_memory_ = !pins_memory(engine().allocator());
   return propose_input_pool(query, engine().allocator(),
                             engine().depth() + static_cast<int>(held_downstream));
 }
@@ -257,6 +264,7 @@ void Ladder::set_flushing(bool flushing) {
 }
 
 void Ladder::stop() {
+  offered_plain_memory_ = false;
   for (const auto& pad : pads()) Rung::of(pad.get()).reset();
 }
 

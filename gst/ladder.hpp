@@ -30,6 +30,8 @@ class Ladder final : public Handler {
   void open_stream(const Pads& pads, const Settings& settings);
   [[nodiscard]] Owned<GstCaps> sink_caps() const;
   bool propose_allocation(GstQuery* query);
+
+  bool offered_plain_memory_ = false;
 };
 
 }  // namespace zescale::gst

@@ -67,6 +67,12 @@ GstFlowReturn Rung::push(Owned<GstBuffer> buffer) {
   return released_ ? GST_FLOW_NOT_LINKED : flow;
 }
 
+GstFlowReturn Rung::idle_flow() const {
+  if (released_ || gst_pad_is_linked(pad_) == FALSE) return GST_FLOW_NOT_LINKED;
+  if (is_flushing(pad_)) return GST_FLOW_FLUSHING;
+  return finished_ ? GST_FLOW_EOS : GST_FLOW_NOT_LINKED;
+}
+
 bool Rung::follow(const Settings& element_settings) {
   if (released_ || gst_pad_is_linked(pad_) == FALSE) {
     reset();
@@ -100,6 +106,8 @@ void Rung::negotiate(GstPad* sink_pad, const Intake& intake) {
     if (GST_EVENT_TYPE(event.get()) <= GST_EVENT_CAPS) continue;
     forward(intake.tags().as_forwarded(event.get()).get());
   }
+  // A flushing pad keeps no event, so all of this has to be done again.
+  if (is_flushing(pad_)) reset();
 }
 
 void Rung::allocate(Engine& engine) {

@@ -20,11 +20,12 @@ class Rung {
   Outlet& outlet() { return outlet_; }
   void release();
   [[nodiscard]] bool released() const { return released_; }
-  // Downstream has said that it wants no more.
-  [[nodiscard]] bool finished() const { return finished_; }
+  // Forgets that downstream wanted no more.
   void restart() { finished_ = false; }
   // A released pad counts as unlinked.
   GstFlowReturn push(Owned<GstBuffer> buffer);
+  // The flow of a frame that it does not get.
+  [[nodiscard]] GstFlowReturn idle_flow() const;
 
   // Has caps, and wants frames.
   [[nodiscard]] bool running() const { return outlet_.caps() != nullptr && !finished_; }

@@ -63,12 +63,9 @@ gboolean stop(GstBaseTransform* transform) {
 GstCaps* transform_caps(GstBaseTransform* transform, GstPadDirection direction, GstCaps* caps,
                         GstCaps* filter) {
   auto* result = with_scaler<GstCaps*>(transform, nullptr, [&](Scaler& scaler) {
-    return filtered(direction == GST_PAD_SINK
-                        ? outputs_for(caps)
-                        : with_dma_buf_inputs(
-                              usable_with(inputs_for(caps), scaler.intake().properties())),
-                    filter)
-        .release();
+    if (direction == GST_PAD_SINK) return filtered(outputs_for(caps), filter).release();
+    Owned<GstCaps> inputs = usable_with(inputs_for(caps), scaler.intake().properties());
+    return filtered(with_dma_buf_inputs(std::move(inputs)), filter).release();
   });
   return result != nullptr ? result : gst_caps_new_empty();
 }
@@ -107,6 +104,9 @@ gboolean query(GstBaseTransform* transform, GstPadDirection direction, GstQuery*
   if (parent_class->query(transform, direction, query) == FALSE) return FALSE;
   if (direction == GST_PAD_SRC && GST_QUERY_TYPE(query) == GST_QUERY_LATENCY) {
     scaler.intake().add_latency(query);
+  }
+  if (direction == GST_PAD_SINK && GST_QUERY_TYPE(query) == GST_QUERY_CAPS) {
+    scaler.order_offer(query);
   }
   return TRUE;
 }

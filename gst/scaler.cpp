@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "gst/dma_buf_input.hpp"
 #include "gst/metas.hpp"
 
 namespace zescale::gst {
@@ -37,6 +38,18 @@ void Scaler::set_active(bool active) {
   } else {
     engine().start_flush();
   }
+}
+
+// DMA-BUFs keep their place only where they can go straight through to downstream.
+void Scaler::order_offer(GstQuery* query) const {
+  const Owned<GstCaps> dma_bufs(gst_caps_from_string("video/x-raw(memory:DMABuf)"));
+  const Owned<GstCaps> passable =
+      usable_with(Owned<GstCaps>(gst_pad_peer_query_caps(transform_->srcpad, dma_bufs.get())),
+                  intake_.properties());
+  if (gst_caps_is_empty(passable.get()) == FALSE) return;
+  GstCaps* offer = nullptr;
+  gst_query_parse_caps_result(query, &offer);
+  gst_query_set_caps_result(query, with_dma_bufs_last(share(offer)).get());
 }
 
 void Scaler::stop() {

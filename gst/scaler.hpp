@@ -21,6 +21,8 @@ class Scaler {
   Owned<GstEvent> filter_upstream_event(Owned<GstEvent> event) {
     return outlet_.filter_upstream_event(std::move(event));
   }
+  // Of an answered caps query from upstream.
+  void order_offer(GstQuery* query) const;
 
   void stop();
   Owned<GstEvent> filter_downstream_event(Owned<GstEvent> event);

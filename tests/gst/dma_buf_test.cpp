@@ -110,7 +110,10 @@ ELEMENT_TEST(dma_buf_caps_are_linear_and_come_last) {
     for (const std::string& caps : forms()) expect(offers(caps), factory + " " + caps);
     expect(!offers(dma_buf + "format=NV12_64Z32"), factory);
     expect(!offers(dma_buf + "format=DMA_DRM,drm-format=NV12:0x0100000000000002"), factory);
-    EXPECT(gst_caps_features_contains(gst_caps_get_features(offered.get(), 0),
+    const Owned<GstCaps> decoders = parse_caps(dma_buf + "format=NV12; video/x-raw,format=NV12");
+    const Owned<GstCaps> chosen(gst_pad_peer_query_caps(rig.harness()->srcpad, decoders.get()));
+    EXPECT(gst_caps_get_size(chosen.get()) >= 2);
+    EXPECT(gst_caps_features_contains(gst_caps_get_features(chosen.get(), 0),
                                       GST_CAPS_FEATURE_MEMORY_SYSTEM_MEMORY));
   }
 }
@@ -144,7 +147,9 @@ ELEMENT_TEST(dma_buf_that_is_refilled_is_read_afresh) {
     if (level == 1) recordings = rig.stat("recordings");
   }
   expect_equal(rig.stat("recordings"), recordings);
-  expect_equal(rig.stat("staged-frames"), backend() == "opencl" ? 4 : 0);
+  const bool mapped =
+      backend() == "opencl" || g_strcmp0(g_getenv("ZESCALE_TEST_DEVICE"), "no-dma-buf") == 0;
+  expect_equal(rig.stat("staged-frames"), mapped ? 4 : 0);
 }
 
 }  // namespace

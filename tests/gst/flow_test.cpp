@@ -126,6 +126,17 @@ ELEMENT_TEST(flow_flush_drops_the_frames_in_flight, needs_gpu) {
   expect_equal(gst_harness_buffers_received(rig.harness()), 1);
 }
 
+ELEMENT_TEST(flow_caps_that_meet_a_flush_are_sent_again) {
+  Rig rig(deep + "width=32");
+  rig.run(numbered(0));
+  rig.set("width=16");
+  rig.flush_at_caps_query(rig.source_pad());
+  expect_equal(rig.push(numbered(1)), GST_FLOW_FLUSHING);
+  rig.send(gst_event_new_flush_stop(TRUE));
+  rig.send_segment();
+  expect_equal(rig.run(numbered(2)).shape(), "16x12");
+}
+
 ELEMENT_TEST(flow_downstream_error_reaches_upstream) {
   for (const GstFlowReturn failure : {GST_FLOW_ERROR, GST_FLOW_EOS, GST_FLOW_NOT_LINKED}) {
     std::atomic<GstFlowReturn> result = failure;

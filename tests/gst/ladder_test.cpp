@@ -1,5 +1,7 @@
 // zeladder: its pads against zescale, and their lives apart from each other.
 
+#include <gst/controller/controller.h>
+
 #include <list>
 #include <optional>
 #include <set>
@@ -219,6 +221,55 @@ ELEMENT_TEST(ladder_pad_is_released_with_frames_in_flight, needs_gpu) {
   gate.open();
   rig.feed(3, 3);
   expect_equal(steady.seen(), "stream-start caps segment 0 1 2 3 4 5 ");
+}
+
+ELEMENT_TEST(ladder_caps_that_meet_a_flush_are_sent_again) {
+  LadderRig rig;
+  Branch branch(rig, "width=32");
+  rig.feed(0, 1);
+  branch.pull();
+  set_properties(branch.pad(), "width=16");
+  rig.flush_at_caps_query(branch.pad());
+  expect_equal(rig.push(numbered(1)), GST_FLOW_FLUSHING);
+  rig.send(gst_event_new_flush_stop(TRUE));
+  rig.send_segment();
+  rig.feed(2, 1);
+  const Frame frame = branch.pull();
+  EXPECT(frame.shape() == "16x12" && frame.is_flat(0, 2));
+}
+
+const char* needs_test_driver() {
+  return backend() == "level-zero" ? nullptr : "needs a device that `auto` takes";
+}
+
+ELEMENT_TEST(ladder_offers_pinned_memory_once_it_has_work, needs_test_driver) {
+  const Owned<GstElement> pipeline = parse_pipeline(
+      "videotestsrc num-buffers=20 ! video/x-raw,format=NV12,width=64,height=48 ! zeladder name=l "
+      "backend=auto ! fakesink");
+  const Owned<GstElement> ladder(gst_bin_get_by_name(GST_BIN(pipeline.get()), "l"));
+  const Owned<GstPad> pad(gst_element_get_static_pad(ladder.get(), "src_0"));
+  watch_pad(pad.get(), GST_PAD_PROBE_TYPE_BUFFER, [&](GstPadProbeInfo*) {
+    set_properties(pad.get(), "width=32");
+    return GST_PAD_PROBE_REMOVE;
+  });
+  expect_equal(play(pipeline.get()), "");
+  expect_equal(stat_of(ladder.get(), "uploads"), 19);
+  expect_equal(stat_of(ladder.get(), "staged-frames"), 1);
+}
+
+ELEMENT_TEST(ladder_pad_follows_a_controller) {
+  LadderRig rig;
+  Branch branch(rig, "width=32 height=32");
+  const Owned<GstObject> curve(GST_OBJECT(gst_interpolation_control_source_new()));
+  auto* points = GST_TIMED_VALUE_CONTROL_SOURCE(curve.get());
+  gst_timed_value_control_source_set(points, 0, 0xff000000);
+  gst_timed_value_control_source_set(points, frame_time, 0xffffffff);
+  gst_object_add_control_binding(
+      GST_OBJECT(branch.pad()),
+      gst_direct_control_binding_new_absolute(GST_OBJECT(branch.pad()), "border-color",
+                                              GST_CONTROL_SOURCE(curve.get())));
+  rig.feed(7, 2);
+  for (const int level : {0, 255}) expect_equal(branch.pull().at(0, 0, 0), level);
 }
 
 ELEMENT_TEST(ladder_metas_and_pointers_follow_each_pad) {

@@ -37,6 +37,12 @@ foreach device : element_devices
     env: element_test_env + {'ZESCALE_TEST_BACKEND': device, 'CK_FORK': 'no'},
     depends: [zescale_plugin, test_devices], suite: 'element', protocol: 'tap', timeout: 600)
 endforeach
+if have_test_driver
+  test('element-refused-imports', on_device, args: ['level-zero', element_test],
+    env: element_test_env + {'ZESCALE_TEST_BACKEND': 'level-zero', 'CK_FORK': 'no',
+      'ZESCALE_TEST_DEVICE': 'no-dma-buf', 'GST_CHECKS': 'dma_buf_that_is_refilled*'},
+    depends: [zescale_plugin, test_devices], suite: 'element', protocol: 'tap', timeout: 300)
+endif
 
 # Debian's interpreter, since another on PATH would not see Debian's Python packages.
 debian_python = find_program('/usr/bin/python3', 'python3')

@@ -128,6 +128,15 @@ void Rig::send_segment(GstClockTime start) const {
   send(gst_event_new_segment(&segment));
 }
 
+void Rig::flush_at_caps_query(GstPad* pad) const {
+  watch_pad(GST_PAD_PEER(pad), GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM | GST_PAD_PROBE_TYPE_PULL,
+            [this](GstPadProbeInfo* info) {
+              if (GST_QUERY_TYPE(info->data) != GST_QUERY_CAPS) return GST_PAD_PROBE_OK;
+              send(gst_event_new_flush_start());
+              return GST_PAD_PROBE_REMOVE;
+            });
+}
+
 void Rig::drain() const {
   const Owned<GstQuery> query(gst_query_new_drain());
   gst_pad_peer_query(harness_->srcpad, query.get());

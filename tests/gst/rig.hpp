@@ -66,6 +66,8 @@ class Rig {
   Frame run(const Frame& frame, Where where = Where::current());
   bool send(GstEvent* event) const;
   void send_segment(GstClockTime start = 0) const;
+  // Starts a flush in the middle of the next negotiation on `pad`.
+  void flush_at_caps_query(GstPad* pad) const;
   // Returns when the frames in flight have left.
   void drain() const;
   // Expects that the frame gives no output, and an error on the bus with each of these in it.

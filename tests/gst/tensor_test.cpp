@@ -297,6 +297,17 @@ ELEMENT_TEST(tensor_gives_its_inputs_back_for_a_drain_or_a_flush) {
   expect_equal(rig.take().levels(), "7 8 9 ");
 }
 
+ELEMENT_TEST(tensor_caps_that_meet_a_flush_are_sent_again) {
+  TensorRig rig(tiny);
+  rig.make(numbered(1));
+  rig.set("width=4");
+  rig.flush_at_caps_query(rig.source_pad());
+  expect_equal(rig.push(numbered(2)), GST_FLOW_FLUSHING);
+  rig.send(gst_event_new_flush_stop(TRUE));
+  rig.send_segment();
+  expect_equal(rig.make(numbered(3)).dimensions(), "4:6:3:1");
+}
+
 ELEMENT_TEST(tensor_keeps_batches_in_flight, needs_gpu) {
   TensorRig rig(tiny + "batch-size=2 frames-in-flight=3");
   Gate gate(rig.source_pad());
