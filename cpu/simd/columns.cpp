@@ -60,7 +60,7 @@ HWY_FLATTEN void sum_staged_rows(const StagedSums& sums) {
   for (const std::int16_t* end = staged + sums.samples; staged < end; staged += vector_words) {
     Words sum = Load(i16, std::exchange(start, start + vector_words));
     for (std::ptrdiff_t k = 0; k < Count; ++k) {
-      sum = sum + MulFixedPoint15(weights[k], Load(i16, staged + k * staged_samples));
+      sum = settled(sum + MulFixedPoint15(weights[k], Load(i16, staged + k * staged_samples)));
     }
     Store(sum, i16, std::exchange(result, result + vector_words));
   }

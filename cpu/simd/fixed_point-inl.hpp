@@ -71,11 +71,20 @@ HWY_INLINE Words dot_bytes(Bytes weights, Bytes samples) {
 #endif
 }
 
+// Keeps a running sum in order. GCC would make it a tree, for which there are too few registers.
+template <typename Vector>
+HWY_INLINE Vector settled(Vector sum) {
+#if ZESCALE_X86
+  asm("" : "+v"(sum.raw));
+#endif
+  return sum;
+}
+
 // Each lane of `a` and `b` is two words. Adds their two products to its sum.
 template <typename Vector>
 HWY_INLINE Vector add_dot_words(Vector sums, Vector a, Vector b) {
 #if ZESCALE_X86
-  return sums + Vector{madd_epi16(a.raw, b.raw)};
+  return settled(sums + Vector{madd_epi16(a.raw, b.raw)});
 #else
   return sums +
          hn::ShiftRight<16>(hn::ShiftLeft<16>(a)) * hn::ShiftRight<16>(hn::ShiftLeft<16>(b)) +
