@@ -9,7 +9,6 @@
 namespace zescale::cpu {
 namespace {
 
-constexpr int most_depth = 12;
 constexpr int group_cells = 4;
 constexpr int tile_samples = 4096;
 
@@ -105,7 +104,11 @@ class ManyTapScaler final : public PlaneScaler {
     const PairedTaps taps(*recipe.slots.front().taps, across);
     const std::vector<PlaneRecipe::Sample> samples = recipe.samples(kernels);
     const bool to_words = recipe.sink.kind == RowSink::Kind::words;
-    filter_.shared_weights = !to_words && recipe.slots.size() == 4;
+    filter_.by_pixel = recipe.sink.kind == RowSink::Kind::bytes && recipe.slots.size() == 4 &&
+                       layout_.cells_per_pair() == 4;
+    for (int i = 0; filter_.by_pixel && i < 4; ++i) {
+      filter_.cell_of_byte[i] = static_cast<std::uint8_t>(recipe.slots[i].channel.offset);
+    }
     filter_.pairs = taps.count();
     filter_.pair_step = cell_words() * layout_.cells_per_pair();
     filter_.result_shift =
@@ -116,9 +119,9 @@ class ManyTapScaler final : public PlaneScaler {
     int widest = 0;
     for (const Tile& tile : tiles_) {
       list_taps(recipe, taps, tile, std::span(samples).subspan(tile.first_sample));
-      prefetch_steps_ +=
-          strip_rows * columns_.steps(tile.source) +
-          strip_rows / kernels.rows_across * bytes_of(tile.samples) / CellFilter::block_bytes;
+      prefetch_steps_ += strip_rows * columns_.steps(tile.source) +
+                         strip_rows / kernels.rows_across * tile.samples *
+                             filter_.sink.sample_bytes() / cache_line;
       widest = std::max({widest, tile.source.size() / recipe.format->sample_bytes(),
                          tile.skipped + 2 * tile.pairs * layout_.step});
     }
@@ -147,10 +150,7 @@ class ManyTapScaler final : public PlaneScaler {
 
  private:
   [[nodiscard]] int cell_words() const { return 2 * kernels_.rows_across; }
-  [[nodiscard]] int bytes_of(int samples) const {
-    return filter_.sink.kind == RowSink::Kind::bytes ? samples : 2 * samples;
-  }
-  [[nodiscard]] int samples_per_weight() const { return filter_.shared_weights ? 4 : 1; }
+  [[nodiscard]] int samples_per_entry() const { return filter_.by_pixel ? 4 : 1; }
 
   void cut_tiles(const PlaneRecipe& recipe, const PairedTaps& taps,
                  std::span<const PlaneRecipe::Sample> samples) {
@@ -194,14 +194,14 @@ class ManyTapScaler final : public PlaneScaler {
   void list_taps(const PlaneRecipe& recipe, const PairedTaps& taps, const Tile& tile,
                  std::span<const PlaneRecipe::Sample> samples) {
     const int count = round_up(tile.samples, kernels_.vector_bytes);
-    for (const PlaneRecipe::Sample& sample : samples.first(count)) {
-      const int channel = sample.slot->channel.offset / recipe.format->sample_bytes();
-      firsts_.push_back((taps.first(sample.j) - tile.first_pair) * filter_.pair_step +
-                        channel * cell_words());
+    for (int i = 0; i < count; i += samples_per_entry()) {
+      const int offset = filter_.by_pixel ? 0 : samples[i].slot->channel.offset;
+      firsts_.push_back((taps.first(samples[i].j) - tile.first_pair) * filter_.pair_step +
+                        offset / recipe.format->sample_bytes() * cell_words());
     }
     for (int quad = 0; quad < count; quad += 4) {
       for (int pair = 0; pair < taps.count(); ++pair) {
-        for (int i = quad; i < quad + 4; i += samples_per_weight()) {
+        for (int i = quad; i < quad + 4; i += samples_per_entry()) {
           weights_.push_back(taps.weights(samples[i].j, pair));
         }
       }
@@ -218,11 +218,11 @@ class ManyTapScaler final : public PlaneScaler {
 
     const std::size_t first = tile.first_sample;
     filter_.cells = cells_.data();
-    filter_.firsts = &firsts_[first];
-    filter_.weights = &weights_[first / samples_per_weight() * filter_.pairs];
+    filter_.firsts = &firsts_[first / samples_per_entry()];
+    filter_.weights = &weights_[first / samples_per_entry() * filter_.pairs];
     filter_.sink.samples = tile.samples;
     filter_.target = target;
-    filter_.target.data += bytes_of(tile.first_sample);
+    filter_.target.data += first * filter_.sink.sample_bytes();
     kernels_.filter_cells(filter_, prefetcher);
   }
 
@@ -250,7 +250,8 @@ std::unique_ptr<PlaneScaler> make_many_tap_scaler(const RowKernels& kernels,
   const auto like_first = [&first](const PlaneRecipe::Slot& slot) {
     return slot.taps == first.taps && slot.channel.step == first.channel.step;
   };
-  if (format.depth > most_depth || !std::ranges::all_of(recipe.slots, like_first)) return nullptr;
+  if (format.depth > most_fixed_depth || !std::ranges::all_of(recipe.slots, like_first))
+    return nullptr;
 
   const double down = tap_range(*recipe.down).overshoot;
   const TapRange range = tap_range(*first.taps);

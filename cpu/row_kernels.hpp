@@ -27,6 +27,8 @@ inline constexpr int staged_bits = 15;
 inline constexpr int strip_rows = 8;
 // Bits of the values between fixed-point steps, leaving room in 16 to overshoot.
 inline constexpr int word_bits = 14;
+// Deeper sources go through floats.
+inline constexpr int most_fixed_depth = 12;
 
 // A vector is gathered from a row in `parts` steps. Each step loads one window for each of the
 // vector's blocks, shuffles it, and keeps the next 1 / parts of each block.
@@ -58,6 +60,9 @@ struct RowSink {
   int depth = 8;
   int shift = 0;
   std::uint32_t opaque_bits = 0;  // Set in every four bytes.
+
+  [[nodiscard]] int sample_bytes() const { return kind == Kind::bytes ? 1 : 2; }
+  [[nodiscard]] int bytes() const { return samples * sample_bytes(); }
 };
 
 // Output bytes are source bytes.
@@ -73,9 +78,11 @@ struct PickRow {
   std::uint32_t opaque_bits;
 };
 
-// Two taps across with 8-bit weights, then two down. Two vectors of words make one of bytes, and
-// for a sink of bytes the tables give them each window's first and second half.
+// Two taps across, then two down. Where two vectors are narrowed to one, the tables give them the
+// first and the second half of each window, or of each 16 bytes for samples of more than 8 bits.
 struct TwoTapStrip {
+  static constexpr int short_weight_bits = 14;
+
   // The last two source rows that were filtered across are at hand for each output row.
   struct Step {
     int loads;  // Rows to filter first: 0, 1 or 2.
@@ -84,10 +91,14 @@ struct TwoTapStrip {
   };
 
   GatherView gather;
-  const std::uint8_t* weights;  // Pairs that sum to 256.
+  const std::uint8_t* weights;  // Pairs of bytes that sum to 256, or of words.
+  int source_depth;
+  int source_shift;
   std::array<Step, strip_rows> steps;
   std::array<const std::uint8_t*, std::size_t{2} * strip_rows> loads;
-  int ahead;  // From the source bytes of a column to those of one that comes soon.
+  // From the source bytes of a column to those of one that comes soon. With 0, prefetching is left
+  // to the hardware.
+  int ahead;
   RowSink sink;
   Strip target;
 };
@@ -143,12 +154,12 @@ struct Pairing {
 
 // Any number of taps across cells, for four output samples at a time.
 struct CellFilter {
-  static constexpr int block_bytes = 16;
-
   const std::int16_t* cells;
   const std::int32_t* firsts;   // For each sample, in words from `cells`.
   const std::int32_t* weights;  // Pairs: by four samples, then by pair, then by sample.
-  bool shared_weights;          // Four samples have the same, and are listed as one.
+  // Four samples are a pixel of bytes from four cells in a row, and are listed as one.
+  bool by_pixel;
+  std::array<std::uint8_t, 4> cell_of_byte;  // Of such a pixel.
   int pairs;
   int pair_step;  // In words.
   std::int32_t start;
@@ -232,13 +243,13 @@ struct RowKernels {
   int rows_across = 0;
   void (*pick)(const PickRow&) = nullptr;
   // Returns the AND of every four bytes that it made, before `opaque_bits`. Steps the prefetcher
-  // for each load of each vector of bytes.
+  // for each load of each two vectors of the tables.
   std::uint32_t (*two_tap)(const TwoTapStrip&, const Prefetcher&) = nullptr;
   void (*stage)(const Staging&) = nullptr;
   void (*sum_staged)(const StagedSums&) = nullptr;
   void (*sum_columns)(const ColumnSums&, Prefetcher&) = nullptr;
   void (*pair_up)(const Pairing&) = nullptr;
-  // Steps the prefetcher for every `CellFilter::block_bytes` of a row.
+  // Steps the prefetcher for every cache line of a row.
   void (*filter_cells)(const CellFilter&, Prefetcher&) = nullptr;
   void (*mix_words)(const WordSlot* slots, int count, int pixels, std::uint8_t* target) = nullptr;
   void (*widen_words)(WordRow words, float unit, int samples, float* row) = nullptr;

@@ -1,6 +1,7 @@
-// Bilinear planes of 8-bit samples: across first, then down.
+// Bilinear planes: across first, then down.
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "cpu/fixed_weights.hpp"
 #include "cpu/gather_table.hpp"
@@ -9,33 +10,40 @@
 namespace zescale::cpu {
 namespace {
 
-// Half a step from 8-bit weights, and a little from the rounding of the blend.
-constexpr double worst_error = 0.52;
 constexpr int down_one = 1 << 15;
 constexpr int bytes_ahead = 256;
+// Hardware prefetches long rows better than software can, provided that few are read at once.
+constexpr int long_row_bytes = 12 << 10;
+constexpr int long_rows_together = 4;
+
+// In source sample values: from the weights across, and from rounding before and in the blend.
+double worst_error(const Format& format) {
+  if (format.depth == 8) return 0.52;
+  return std::ldexp(0.5, format.depth - TwoTapStrip::short_weight_bits) +
+         std::ldexp(3, format.depth - 15);
+}
 
 struct AcrossTable {
   std::vector<std::int32_t> bytes;
   Aligned<std::uint8_t> weights;
 };
 
-// Where in the row the table's entry `index` belongs, for a sink of bytes.
-int place_of(const RowKernels& kernels, int index) {
-  const int half = kernels.window_bytes / 2;
-  const int words = kernels.vector_bytes / 2;
-  const int lane = index % words;
-  return index / (2 * words) * (2 * words) + lane / half * 2 * half + index / words % 2 * half +
-         lane % half;
+// Where in the row entry `index` belongs, if two vectors of `lanes` are narrowed in runs of `run`.
+int place_of(int index, int lanes, int run) {
+  const int lane = index % lanes;
+  return index / (2 * lanes) * (2 * lanes) + lane / run * 2 * run + index / lanes % 2 * run +
+         lane % run;
 }
 
-AcrossTable across_table(const RowKernels& kernels, const PlaneRecipe& recipe) {
+AcrossTable byte_table(const RowKernels& kernels, const PlaneRecipe& recipe) {
   const auto samples = recipe.samples(kernels);
-  const bool to_bytes = recipe.sink.kind == RowSink::Kind::bytes;
+  const int lanes = kernels.vector_bytes / 2;
+  const int run = recipe.sink.kind == RowSink::Kind::bytes ? kernels.window_bytes / 2 : lanes;
   AcrossTable table{std::vector<std::int32_t>(2 * samples.size()),
                     Aligned<std::uint8_t>(2 * samples.size())};
   int at = 0;
   for (int index = 0; index < std::ssize(samples); ++index) {
-    const PlaneRecipe::Sample& sample = samples[to_bytes ? place_of(kernels, index) : index];
+    const PlaneRecipe::Sample& sample = samples[place_of(index, lanes, run)];
     const auto first = static_cast<int>(std::lrint(sample.slot->taps->of(sample.j)[0] * 256));
     const int next_byte = sample.byte + sample.slot->channel.step;
     // A weight of 256 does not fit a byte, so a lone sample is taken twice.
@@ -48,18 +56,34 @@ AcrossTable across_table(const RowKernels& kernels, const PlaneRecipe& recipe) {
   return table;
 }
 
-// How a strip goes down the source.
+AcrossTable short_table(const RowKernels& kernels, const PlaneRecipe& recipe) {
+  constexpr int one = 1 << TwoTapStrip::short_weight_bits;
+  const auto samples = recipe.samples(kernels);
+  AcrossTable table{{}, Aligned<std::uint8_t>(4 * samples.size())};
+  for (int index = 0; index < std::ssize(samples); ++index) {
+    const PlaneRecipe::Sample& sample = samples[place_of(index, kernels.vector_bytes / 4, 4)];
+    const auto first = std::lrint(sample.slot->taps->of(sample.j)[0] * one);
+    const std::array weights{static_cast<std::int16_t>(first),
+                             static_cast<std::int16_t>(one - first)};
+    std::memcpy(&table.weights[table.bytes.size()], weights.data(), sizeof weights);
+    const int second = sample.byte + (first == one ? 0 : sample.slot->channel.step);
+    table.bytes.insert(table.bytes.end(), {sample.byte, sample.byte + 1, second, second + 1});
+  }
+  return table;
+}
+
+// How one call of the kernel goes down the source.
 struct Program {
   std::array<TwoTapStrip::Step, strip_rows> steps{};
   std::array<int, 2 * strip_rows> loads{};
   int load_count = 0;
 };
 
-Program program_for(const Taps& down, int top) {
+Program program_for(const Taps& down, int top, int rows) {
   const bool upward = down.first.front() > down.first.back();
   Program program;
   std::array<int, 2> held = {-1, -1};
-  for (int y = top; y < std::min(top + strip_rows, down.size()); ++y) {
+  for (int y = top; y < std::min(top + rows, down.size()); ++y) {
     const int first = down.first[y];
     const auto first_weight = static_cast<int>(std::lrint(down.of(y)[0] * down_one));
     const auto weight_of = [&](int row) {
@@ -88,21 +112,34 @@ class TwoTapScaler final : public PlaneScaler {
         plane_index_(recipe.plane()),
         gather_(kernels, table.bytes, recipe.row_bytes),
         weights_(std::move(table.weights)),
-        sink_(recipe.sized_sink(kernels)),
-        lookahead_(*recipe.down, recipe.bytes_read()),
-        ahead_(table.bytes.front() > table.bytes.back() ? -bytes_ahead : bytes_ahead) {
-    for (int y = 0; y < recipe.down->size(); y += strip_rows) {
-      programs_.push_back(program_for(*recipe.down, y));
+        lookahead_(*recipe.down, recipe.bytes_read()) {
+    strip_.gather = gather_.view();
+    strip_.weights = weights_.data();
+    strip_.source_depth = recipe.format->depth;
+    strip_.source_shift = recipe.format->shift;
+    strip_.sink = recipe.sized_sink(kernels);
+    if (strip_.sink.kind == RowSink::Kind::bytes && recipe.bytes_read().size() >= long_row_bytes) {
+      rows_ = long_rows_together;
+    } else {
+      strip_.ahead = table.bytes.front() > table.bytes.back() ? -bytes_ahead : bytes_ahead;
+    }
+    for (int y = 0; y < recipe.down->size(); y += rows_) {
+      programs_.push_back(program_for(*recipe.down, y, rows_));
     }
   }
 
   std::uint32_t scale(const SourceFrame& frame, int y, Strip target) override {
     const SourcePlane& plane = frame[plane_index_];
-    const Program& program = programs_[y / strip_rows];
-    TwoTapStrip strip{gather_.view(), weights_.data(), program.steps, {}, ahead_, sink_, target};
-    for (int i = 0; i < program.load_count; ++i) strip.loads[i] = plane.row(program.loads[i]);
-    const int columns = (sink_.samples - 1) / kernels_.vector_bytes + 1;
-    return kernels_.two_tap(strip, lookahead_.after(plane, y, columns * program.load_count));
+    const int columns = static_cast<int>(weights_.size()) / (2 * kernels_.vector_bytes);
+    std::uint32_t common = ~0U;
+    for (int top = 0; top < target.rows; top += rows_) {
+      const Program& program = programs_[(y + top) / rows_];
+      strip_.steps = program.steps;
+      for (int i = 0; i < program.load_count; ++i) strip_.loads[i] = plane.row(program.loads[i]);
+      strip_.target = {target.row(top), target.stride, std::min(target.rows - top, rows_)};
+      common &= kernels_.two_tap(strip_, lookahead_.after(plane, y, columns * program.load_count));
+    }
+    return common;
   }
 
   [[nodiscard]] const char* name() const override { return "two-tap"; }
@@ -112,9 +149,9 @@ class TwoTapScaler final : public PlaneScaler {
   int plane_index_;
   GatherTable gather_;
   Aligned<std::uint8_t> weights_;
-  RowSink sink_;
   Lookahead lookahead_;
-  int ahead_;
+  TwoTapStrip strip_{};
+  int rows_ = strip_rows;  // Of one call.
   std::vector<Program> programs_;
 };
 
@@ -125,11 +162,13 @@ bool blends_two(const Taps& taps) { return taps.count <= 2 && tap_range(taps).ov
 std::unique_ptr<PlaneScaler> make_two_tap_scaler(const RowKernels& kernels,
                                                  const PlaneRecipe& recipe) {
   const auto slot_blends_two = [](const PlaneRecipe::Slot& slot) { return blends_two(*slot.taps); };
-  if (recipe.format->type != SampleType::u8 || recipe.tolerance < worst_error ||
+  if (recipe.format->depth > most_fixed_depth || recipe.tolerance < worst_error(*recipe.format) ||
       !blends_two(*recipe.down) || !std::ranges::all_of(recipe.slots, slot_blends_two)) {
     return nullptr;
   }
-  return std::make_unique<TwoTapScaler>(kernels, recipe, across_table(kernels, recipe));
+  return std::make_unique<TwoTapScaler>(
+      kernels, recipe,
+      recipe.format->depth == 8 ? byte_table(kernels, recipe) : short_table(kernels, recipe));
 }
 
 }  // namespace zescale::cpu

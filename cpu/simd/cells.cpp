@@ -22,7 +22,7 @@ constexpr hn::Repartition<std::uint8_t, decltype(by_row)> as_bytes;
 constexpr hn::Repartition<std::int64_t, decltype(by_row)> as_longs;
 constexpr hn::Full128<std::uint8_t> block;
 constexpr int rows_across = hn::MaxLanes(by_row);
-constexpr int block_bytes = CellFilter::block_bytes;
+constexpr int block_bytes = 16;
 using Cell = hn::Vec<decltype(by_row)>;
 using Quad = std::array<Cell, 4>;
 
@@ -78,42 +78,100 @@ HWY_FLATTEN void pair_up(const Pairing& pairing) {
   }
 }
 
-// Takes output samples, four at a time. `Pairs` is that of the filter, or 0 for any.
-template <bool Shared, int Pairs>
+using CellWords = hn::Vec<decltype(as_words)>;
+using Shuffle = hn::Vec<decltype(as_bytes)>;
+
+// Where sample i is in bytes `4 * order[i]` on, by row, this leaves each row's four together.
+HWY_INLINE Shuffle bytes_by_row(std::array<std::uint8_t, 4> order) {
+  alignas(block_bytes) std::array<std::uint8_t, block_bytes> places{};
+  for (int i = 0; i < block_bytes; ++i)
+    places[i] = static_cast<std::uint8_t>(4 * order[i % 4] + i / 4);
+  return LoadDup128(as_bytes, places.data());
+}
+
+// The same for two samples of words.
+HWY_INLINE Shuffle words_by_row() {
+  alignas(block_bytes) static constexpr std::array<std::uint8_t, block_bytes> places{
+      0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15};
+  return LoadDup128(as_bytes, places.data());
+}
+
+// Makes output samples in order. `Pairs` is that of the filter, or 0 for any.
+template <bool ByPixel, int Pairs>
 class Sampler {
  public:
   HWY_INLINE explicit Sampler(const CellFilter& filter)
       : cells_(filter.cells),
         firsts_(filter.firsts),
         weights_(filter.weights),
-        pairs_(Pairs != 0 ? Pairs : filter.pairs),
+        pairs_(filter.pairs),
         pair_step_(filter.pair_step),
+        sink_(filter.sink),
         start_(Set(by_row, filter.start)),
-        shift_(Set(by_row, filter.result_shift)) {}
+        shift_(Set(by_row, filter.result_shift)),
+        opaque_(Set(by_row, static_cast<std::int32_t>(filter.sink.opaque_bits))),
+        bytes_by_row_(bytes_by_row(ByPixel ? filter.cell_of_byte
+                                           : std::array<std::uint8_t, 4>{0, 1, 2, 3})) {}
 
-  // Two vectors of words: the first two samples and the last two, each sample by row.
-  HWY_INLINE auto next() {
-    Quad sums{start_, start_, start_, start_};
-    const std::array<std::ptrdiff_t, 4> firsts{firsts_[0], firsts_[1], firsts_[2], firsts_[3]};
-    firsts_ += 4;
-    const std::int16_t* cells = cells_;
-    for (int pair = 0; pair < pairs_; ++pair, cells += pair_step_, weights_ += Shared ? 1 : 4) {
-      for (int i = 0; i < 4; ++i) {
-        sums[i] = add_dot_words(sums[i], Set(by_row, weights_[Shared ? 0 : i]),
-                                BitCast(by_row, Load(as_words, cells + firsts[i])));
+  // The next 16 bytes of each row: in each vector, four bytes by row.
+  HWY_INLINE Quad next_block() {
+    if constexpr (ByPixel) {
+      return {to_bytes(next()), to_bytes(next()), to_bytes(next()), to_bytes(next())};
+    }
+    Quad quad{};
+#pragma GCC unroll 1
+    for (int i = 0; i < 4;) {
+      const FourSamples samples = next();
+      if (sink_.kind == RowSink::Kind::bytes) {
+        quad[i++] = to_bytes(samples);
+      } else {
+        for (const CellWords two : samples) quad[i++] = to_words(two);
       }
     }
-    return std::array{narrow_blocks(as_words, shifted(sums[0]), shifted(sums[1])),
-                      narrow_blocks(as_words, shifted(sums[2]), shifted(sums[3]))};
+    return quad;
   }
 
  private:
+  using FourSamples = std::array<CellWords, 2>;  // Two in each, each by row.
+
+  HWY_INLINE FourSamples next() {
+    constexpr int entries = ByPixel ? 1 : 4;
+    constexpr std::ptrdiff_t cell_words = std::ptrdiff_t{2} * rows_across;
+    std::array<std::ptrdiff_t, 4> firsts{};
+    for (int i = 0; i < 4; ++i) firsts[i] = ByPixel ? i * cell_words : firsts_[i];
+    const std::int16_t* cells = cells_ + (ByPixel ? firsts_[0] : 0);
+    firsts_ += entries;
+    Quad sums{start_, start_, start_, start_};
+    for (int pair = 0; pair < (Pairs != 0 ? Pairs : pairs_); ++pair, weights_ += entries) {
+      for (int i = 0; i < 4; ++i) {
+        sums[i] = add_dot_words(sums[i], Set(by_row, weights_[i % entries]),
+                                BitCast(by_row, Load(as_words, cells + firsts[i])));
+      }
+      cells += ByPixel ? 4 * cell_words : pair_step_;
+    }
+    return {narrow_blocks(as_words, shifted(sums[0]), shifted(sums[1])),
+            narrow_blocks(as_words, shifted(sums[2]), shifted(sums[3]))};
+  }
+
   [[nodiscard]] HWY_INLINE Cell shifted(Cell sums) const {
 #if ZESCALE_X86 && HWY_TARGET <= HWY_AVX2
-    return Cell{_mm256_srav_epi32(sums.raw, shift_.raw)};
+    return Cell{_mm256_srav_epi32(sums.raw, shift_.raw)};  // Quicker than one count for all.
 #else
     return ShiftRightSame(sums, GetLane(shift_));
 #endif
+  }
+
+  [[nodiscard]] HWY_INLINE Cell to_bytes(const FourSamples& samples) const {
+    const auto bytes = narrow_blocks(as_bytes, samples[0], samples[1]);
+    return BitCast(by_row, TableLookupBytes(bytes, bytes_by_row_)) | opaque_;
+  }
+
+  [[nodiscard]] HWY_INLINE Cell to_words(CellWords samples) const {
+    if (sink_.kind == RowSink::Kind::shorts) {
+      const CellWords highest = Set(as_words, static_cast<std::int16_t>((1 << sink_.depth) - 1));
+      samples = ShiftLeftSame(Clamp(samples, Zero(as_words), highest), sink_.shift);
+    }
+    return BitCast(by_row, TableLookupBytes(BitCast(as_bytes, samples), words_by_row()));
   }
 
   const std::int16_t* cells_;
@@ -121,75 +179,52 @@ class Sampler {
   const std::int32_t* weights_;
   int pairs_;
   std::ptrdiff_t pair_step_;
+  RowSink sink_;
   Cell start_;
   Cell shift_;
+  Cell opaque_;
+  Shuffle bytes_by_row_;
 };
 
-// The next 16 bytes of each row: in each vector, four bytes by row.
-template <typename AnySampler>
-HWY_INLINE Quad next_block(AnySampler& sampler, const RowSink& sink) {
-  alignas(block_bytes) static constexpr std::array<std::uint8_t, block_bytes> bytes_by_row{
-      0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15};
-  alignas(block_bytes) static constexpr std::array<std::uint8_t, block_bytes> words_by_row{
-      0, 1, 8, 9, 2, 3, 10, 11, 4, 5, 12, 13, 6, 7, 14, 15};
-  Quad quad{};
-#pragma GCC unroll 1
-  for (int i = 0; i < 4;) {
-    auto pair = sampler.next();
-    if (sink.kind == RowSink::Kind::bytes) {
-      const auto bytes = TableLookupBytes(narrow_blocks(as_bytes, pair[0], pair[1]),
-                                          LoadDup128(as_bytes, bytes_by_row.data()));
-      quad[i++] = BitCast(by_row, bytes) | Set(by_row, static_cast<std::int32_t>(sink.opaque_bits));
-      continue;
-    }
-    for (auto words : pair) {
-      if (sink.kind == RowSink::Kind::shorts) {
-        const auto highest = Set(as_words, static_cast<std::int16_t>((1 << sink.depth) - 1));
-        words = ShiftLeftSame(Clamp(words, Zero(as_words), highest), sink.shift);
-      }
-      quad[i++] = BitCast(by_row, TableLookupBytes(BitCast(as_bytes, words),
-                                                   LoadDup128(as_bytes, words_by_row.data())));
-    }
-  }
-  return quad;
-}
-
-template <bool Shared, int Pairs>
+template <bool ByPixel, int Pairs>
 HWY_FLATTEN void filter_rows(const CellFilter& filter, Prefetcher& prefetcher) {
   constexpr int target_ahead = 256;
-  Sampler<Shared, Pairs> sampler(filter);
-  RowSink sink = filter.sink;
+  Sampler<ByPixel, Pairs> sampler(filter);
   Strip target = filter.target;
-  const int bytes = sink.kind == RowSink::Kind::bytes ? sink.samples : 2 * sink.samples;
+  const int bytes = filter.sink.bytes();
+  const int whole_bytes = target.rows == rows_across ? bytes / block_bytes * block_bytes : 0;
   std::array<std::array<std::uint8_t, block_bytes>, rows_across> ragged;
   for (int x = 0; x < bytes; x += block_bytes) {
-    prefetcher.step();
-    const Quad rows = transposed(next_block(sampler, sink));
-    const bool whole = x + block_bytes <= bytes && target.rows == rows_across;
-    std::uint8_t* to = whole ? target.data + x : ragged[0].data();
-    const std::ptrdiff_t stride = whole ? target.stride : block_bytes;
-    // A cache line takes four rounds, so each asks for a quarter of the rows.
-    for (int y = x / block_bytes & 3, i = 0; i < rows_across; i += 4) {
-      prefetch_target(to + (y + i) * stride + target_ahead);
+    if (x % cache_line == 0) {
+      prefetcher.step();
+      for (int y = 0; y < rows_across; ++y) prefetch_target(target.row(y) + x + target_ahead);
     }
-    for (int y = 0; y < 4; ++y) store_blocks(BitCast(as_bytes, rows[y]), to + y * stride, stride);
-    for (int y = 0; !whole && y < target.rows; ++y) {
+    Quad rows = transposed(sampler.next_block());
+    const auto store = [&rows](std::uint8_t* to, std::ptrdiff_t stride) HWY_ATTR {
+      for (int y = 0; y < 4; ++y) store_blocks(BitCast(as_bytes, rows[y]), to + y * stride, stride);
+    };
+    if (HWY_LIKELY(x < whole_bytes)) {
+      store(target.data + x, target.stride);
+      continue;
+    }
+    store(ragged[0].data(), block_bytes);
+    for (int y = 0; y < target.rows; ++y) {
       std::memcpy(target.row(y) + x, ragged[y].data(), std::min(bytes - x, block_bytes));
     }
   }
 }
 
-template <bool Shared, int... Pairs>
+template <bool ByPixel, int... Pairs>
 constexpr auto filter_loops(std::integer_sequence<int, Pairs...> /*counts*/) {
-  return std::array{filter_rows<Shared, Pairs>...};
+  return std::array{filter_rows<ByPixel, Pairs>...};
 }
 
 void filter_cells(const CellFilter& filter, Prefetcher& prefetcher) {
   constexpr int most_unrolled = 6;
   constexpr auto counts = std::make_integer_sequence<int, most_unrolled + 1>();
   static constexpr std::array loops{filter_loops<false>(counts), filter_loops<true>(counts)};
-  loops[filter.shared_weights ? 1 : 0][filter.pairs <= most_unrolled ? filter.pairs : 0](
-      filter, prefetcher);
+  loops[filter.by_pixel ? 1 : 0][filter.pairs <= most_unrolled ? filter.pairs : 0](filter,
+                                                                                   prefetcher);
 }
 
 #endif

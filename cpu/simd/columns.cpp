@@ -57,12 +57,18 @@ HWY_FLATTEN void sum_staged_rows(const StagedSums& sums) {
   const std::int16_t* staged = sums.staged;
   const std::int16_t* start = sums.start;
   std::int16_t* result = sums.result;
-  for (const std::int16_t* end = staged + sums.samples; staged < end; staged += vector_words) {
-    Words sum = Load(i16, std::exchange(start, start + vector_words));
-    for (std::ptrdiff_t k = 0; k < Count; ++k) {
-      sum = settled(sum + MulFixedPoint15(weights[k], Load(i16, staged + k * staged_samples)));
+  // Scratch rows have room for the second vector.
+  for (std::ptrdiff_t x = 0, end = sums.samples; x < end; x += vector_bytes) {
+#pragma GCC unroll 2
+    for (std::ptrdiff_t half = 0; half < 2; ++half) {
+      const std::ptrdiff_t at = x + half * vector_words;
+      Words sum = Load(i16, start + at);
+      for (std::ptrdiff_t k = 0; k < Count; ++k) {
+        sum =
+            settled(sum + MulFixedPoint15(weights[k], Load(i16, staged + at + k * staged_samples)));
+      }
+      Store(sum, i16, result + at);
     }
-    Store(sum, i16, std::exchange(result, result + vector_words));
   }
 }
 

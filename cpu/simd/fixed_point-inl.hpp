@@ -80,16 +80,20 @@ HWY_INLINE Vector settled(Vector sum) {
   return sum;
 }
 
-// Each lane of `a` and `b` is two words. Adds their two products to its sum.
+// Each lane of `a` and `b` is two words. The sum of their two products.
 template <typename Vector>
-HWY_INLINE Vector add_dot_words(Vector sums, Vector a, Vector b) {
+HWY_INLINE Vector dot_words(Vector a, Vector b) {
 #if ZESCALE_X86
-  return settled(sums + Vector{madd_epi16(a.raw, b.raw)});
+  return Vector{madd_epi16(a.raw, b.raw)};
 #else
-  return sums +
-         hn::ShiftRight<16>(hn::ShiftLeft<16>(a)) * hn::ShiftRight<16>(hn::ShiftLeft<16>(b)) +
+  return hn::ShiftRight<16>(hn::ShiftLeft<16>(a)) * hn::ShiftRight<16>(hn::ShiftLeft<16>(b)) +
          hn::ShiftRight<16>(a) * hn::ShiftRight<16>(b);
 #endif
+}
+
+template <typename Vector>
+HWY_INLINE Vector add_dot_words(Vector sums, Vector a, Vector b) {
+  return settled(sums + dot_words(a, b));
 }
 
 // Saturates to lanes of half the size. Each 128 bits come from those of `lower`, then of `upper`.
