@@ -29,7 +29,7 @@ GstFlowReturn InFlight::run(Stream& stream, std::unique_ptr<Work> work) {
   if (failed_) return GST_FLOW_ERROR;
   if (stops_stream(flow_)) return std::exchange(flow_, GST_FLOW_OK);
   peak_ = std::max<std::uint64_t>(peak_, queue_.size() + 1);
-  stream_ = &stream;
+  if (stream_ != &stream) stream_ = &stream;  // The task reads it unlocked while it has work.
   lock.unlock();
   if (depth == 1) return run_now(stream, std::move(work));
 

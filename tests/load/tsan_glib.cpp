@@ -29,6 +29,19 @@ void g_mutex_unlock(GMutex* mutex) {
   next(mutex);
 }
 
+// The sanitizer sees the POSIX mutex inside, but not how a pool's thread has come to know of it.
+void g_rec_mutex_init(GRecMutex* rec_mutex) {
+  NEXT(g_rec_mutex_init);
+  next(rec_mutex);
+  __tsan_release(rec_mutex);
+}
+
+void g_rec_mutex_lock(GRecMutex* rec_mutex) {
+  NEXT(g_rec_mutex_lock);
+  __tsan_acquire(rec_mutex);
+  next(rec_mutex);
+}
+
 void g_cond_wait(GCond* cond, GMutex* mutex) {
   NEXT(g_cond_wait);
   __tsan_release(mutex);
