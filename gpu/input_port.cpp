@@ -59,7 +59,10 @@ void InputPort::add_image_upload(const TargetPlane& host, int plane, const Slot&
   const std::size_t texel = texel_bytes(image->shape().format);
   const bool whole_texels =
       pitch % texel == 0 && reinterpret_cast<std::uintptr_t>(host.data) % texel == 0;
-  if (whole_texels && (pitch == rows.row_bytes || workspace_.usable.pitched_image_uploads)) {
+  // A driver may look for the last row's padding too in the allocation.
+  const bool takes_pitch = workspace_.usable.pitched_image_uploads && host.block != nullptr &&
+                           host.data - host.block->data() + pitch * rows.rows <= host.block->size();
+  if (whole_texels && (pitch == rows.row_bytes || takes_pitch)) {
     commands.emplace_back(ImageUpload{host.data, pitch, image, index_});
     return;
   }

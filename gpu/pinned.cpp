@@ -51,8 +51,8 @@ std::shared_ptr<PinnedBlock> PinnedBlock::allocate(std::shared_ptr<Device> devic
   try {
     return std::make_shared<PinnedBlock>(std::move(device), bytes);
   } catch (const Error& error) {
-    if (error.kind() != ErrorKind::out_of_memory) throw;
-    return nullptr;
+    if (error.kind() == ErrorKind::invalid) throw;
+    return nullptr;  // If the device was lost, its stream finds out, and can hand over.
   }
 }
 

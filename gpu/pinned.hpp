@@ -16,7 +16,7 @@ std::size_t pinned_bytes();
 
 class PinnedBlock final : public HostBlock {
  public:
-  // Null past the limit, or when the device has no more.
+  // Null past the limit, or when the device gives no more.
   static std::shared_ptr<PinnedBlock> allocate(std::shared_ptr<Device> device, std::size_t bytes);
   // Null unless `block` is one of `device`'s.
   static const PinnedBlock* of(const Device& device, const HostBlock* block);

@@ -22,10 +22,14 @@ void count_memory(const Plan& plan, const DeviceInfo& device, Schedule& schedule
     require_room(device, what, bytes, device.max_buffer_bytes);
     schedule.device_bytes += bytes;
   };
-  add("the input", schedule.source.layout.picture_stride * plan.input_batch);
+  const auto add_frames = [&](const char* what, std::size_t bytes) {
+    add(what, bytes);
+    schedule.frame_bytes += bytes;
+  };
+  add_frames("the input", schedule.source.layout.picture_stride * plan.input_batch);
   for (std::size_t o = 0; o < plan.outputs.size(); ++o) {
     const Program& program = schedule.programs[o];
-    add("the output", program.target.picture_stride * plan.outputs[o].batch);
+    add_frames("the output", program.target.picture_stride * plan.outputs[o].batch);
     add("the filter's weights", program.parameter_bytes);
     require_room(device, "the filter's weights", program.parameter_bytes,
                  std::numeric_limits<std::int32_t>::max());

@@ -68,7 +68,9 @@ struct Schedule {
   Source source;
   std::vector<Program> programs;  // By output.
   std::array<std::size_t, scratch_count> scratch_bytes{};
-  std::size_t device_bytes = 0;  // For one frame in flight.
+  // For one job in flight: its inputs and outputs, and all that it takes on the device.
+  std::size_t frame_bytes = 0;
+  std::size_t device_bytes = 0;
 };
 
 // `device`, without what `level` forbids and without media block I/O.

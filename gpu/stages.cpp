@@ -124,11 +124,11 @@ class StageMaker {
     stages_.push_back(stage);
   }
 
-  // The sampler's 8-bit fractions are only good enough for 8-bit results, taken straight from it.
+  // The sampler's 8-bit fractions are only good enough for 8-bit results, in coded light.
   [[nodiscard]] bool may_use_sampler(const Stage& stage) const {
     const Size size = plan_.input.size;
     if (output_.filter.method != Method::bilinear || source_.images.empty() ||
-        stage.from != Store::source || stage.to != Store::target || format_.depth != 8 ||
+        stage.from != Store::source || stage.to == Store::light || format_.depth != 8 ||
         output_.frame.format.depth > 8 || plan_.scan == Scan::interleaved ||
         (weighted_ && grids(format_).size() > 1) ||
         std::max(size.width, size.height) > longest_sampled_side) {

@@ -10,10 +10,19 @@ namespace {
 constexpr std::size_t usual_depth = 4;
 constexpr int most_depth = 32;
 
+// Between these sizes a job's transfers hide too little of its kernels and of the host's wake-ups,
+// and two more jobs fill the bus. Smaller jobs are bound by the calls to the driver.
+constexpr std::size_t short_job_depth = 6;
+constexpr std::size_t least_short_job = std::size_t{1} << 20;
+constexpr std::size_t most_short_job = std::size_t{8} << 20;
+
 // Unless told, a stream takes no more than a quarter of the device's memory for overlap.
 std::size_t choose_depth(const Schedule& schedule, const DeviceInfo& device, int asked) {
   if (asked > 0) return std::min(asked, most_depth);
-  return std::clamp<std::size_t>(device.memory_bytes / 4 / schedule.device_bytes, 1, usual_depth);
+  const bool is_short = !device.integrated && schedule.frame_bytes >= least_short_job &&
+                        schedule.frame_bytes <= most_short_job;
+  return std::clamp<std::size_t>(device.memory_bytes / 4 / schedule.device_bytes, 1,
+                                 is_short ? short_job_depth : usual_depth);
 }
 
 }  // namespace

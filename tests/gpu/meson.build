@@ -1,1 +1,91 @@
-subdir('ze')
+# The GPU back ends on the devices of tools/on-device. Suite 'conda' needs two conda environments,
+# as docs/hardware.md says.
+if not have_test_driver
+  subdir_done()
+endif
+
+# They only set jobs up, so their build takes longer than their run.
+lightly = ['optimization=1']
+clip_lib = static_library('clip', 'clip.cpp', dependencies: reference_dep, override_options: lightly)
+foreach name, needs : {
+  'dma_buf': [probe_dep, threads_dep],
+  'faults': [runtime_dep, probe_dep],
+  'kernels': [declare_dependency(link_with: plans_lib)],
+  'spills': [ze_loader_dep],
+  'stream': [probe_dep, threads_dep],
+}
+  set_variable(name + '_test', executable(name.replace('_', '-') + '-test', name + '_test.cpp',
+    link_with: clip_lib,
+    dependencies: [needs, gpu_dep, reference_dep, test_support_dep],
+    override_options: lightly))
+endforeach
+without_report = find_program('without-report.sh')
+
+on_level_zero = [conformance, '--backend', 'level-zero']
+on_opencl = [conformance, '--backend', 'opencl']
+leak_free = [without_report.full_path(), 'LEAK']
+# Kernels are slow on a processor, so each device runs a sample; the seeds give each its own.
+sample = ['--thin', '3', '--case-seed']
+small_sample = ['--thin', '12', '--max-pixels', '100000', '--case-seed']
+# The self-check would put plainer kernels in the place of wrong ones.
+unchecked = {'ZESCALE_SKIP_DEVICE_CHECK': '1'}
+
+# A test's name, then the arguments of tools/on-device and its environment.
+lanes = {
+  'level-zero-stream': [['level-zero', stream_test], {}],
+  'level-zero-dma-buf': [['level-zero', dma_buf_test], {}],
+  'level-zero-dma-buf-integrated': [['level-zero', dma_buf_test],
+    {'ZESCALE_TEST_DEVICE': 'integrated,pitched-copies,closes-imports'}],
+  'level-zero-faults': [['level-zero', faults_test], {}],
+  'level-zero-conformance': [['level-zero', on_level_zero, sample, '1'], unchecked],
+  'level-zero-conformance-no-images': [['level-zero', on_level_zero, small_sample, '2'],
+    unchecked + {'ZESCALE_TEST_DEVICE': 'no-images'}],
+  'level-zero-conformance-small-images': [['level-zero', on_level_zero, small_sample, '3'],
+    unchecked + {'ZESCALE_TEST_DEVICE': 'small-images,pitched-copies'}],
+  'level-zero-conformance-integrated': [['level-zero', on_level_zero, small_sample, '4'],
+    unchecked + {'ZESCALE_TEST_DEVICE': 'integrated'}],
+}
+conda_lanes = {
+  'intel-cpu-level-zero-kernels': [['level-zero', leak_free, kernels_test, 'level-zero', 'block-io'],
+    {'ZESCALE_CPU_RUNTIME': 'intel', 'ZESCALE_ZE_LOADER': '1.33'}],
+  'intel-cpu-level-zero-conformance': [['level-zero', leak_free, on_level_zero, small_sample, '5'],
+    unchecked + {'ZESCALE_CPU_RUNTIME': 'intel', 'ZESCALE_ZE_LOADER': '1.33'}],
+  'loader-1.33-faults': [['level-zero', leak_free, faults_test, '-p', '/named'],
+    {'ZESCALE_ZE_LOADER': '1.33'}],
+}
+
+foreach product : ['skl', 'tgllp', 'dg2']
+  dry = {'ZESCALE_INTEL_PRODUCT': product}
+  lanes += {
+    'intel-dry-spills-' + product: [['intel-dry', spills_test], dry],
+    'intel-dry-elements-' + product: [['intel-dry', files('dry-elements.sh')], dry],
+  }
+endforeach
+
+if have_opencl_shim
+  lanes += {
+    'opencl-faults': [['opencl', faults_test], {'ZESCALE_OPENCL_SHIM': '1'}],
+    'opencl-conformance': [['opencl', on_opencl, sample, '6'], unchecked],
+    'oclgrind-kernels': [['opencl', without_report.full_path(), '.', kernels_test, 'opencl'],
+      {'ZESCALE_CPU_RUNTIME': 'oclgrind'}],
+  }
+  conda_lanes += {
+    'intel-cpu-opencl-kernels': [['opencl', kernels_test, 'opencl', 'block-io'],
+      {'ZESCALE_CPU_RUNTIME': 'intel'}],
+    'intel-cpu-opencl-conformance': [['opencl', on_opencl, small_sample, '7'],
+      unchecked + {'ZESCALE_CPU_RUNTIME': 'intel'}],
+  }
+endif
+
+foreach name, lane : lanes + conda_lanes
+  test(name, on_device,
+    args: lane[0],
+    env: on_device_env + lane[1],
+    depends: [test_devices, zescale_plugin],
+    suite: name in conda_lanes ? ['devices', 'conda'] : 'devices',
+    protocol: 'tap',
+    timeout: 600)
+endforeach
+
+test('spirv-val-and-ocloc', find_program('compile-kernels.sh'),
+  args: ['adl-p', kernel_spirv], suite: 'devices', protocol: 'tap', timeout: 300)

@@ -65,7 +65,7 @@ std::vector<Rect> Workload::regions_of(unsigned seed) const {
 
 std::string Workload::description() const {
   std::string text = from + " " + size_text(input) + " to " + to;
-  for (const Size size : outputs) text += " " + size_text(size);
+  for (const Size size : outputs) text.append(" ").append(size_text(size));
   if (method != Method::bilinear) text += printed(", %s", method_name(method));
   if (letterbox) text += ", letterboxed";
   if (!crop.empty()) text += ", cropped to " + size_text(crop.size());

@@ -79,6 +79,7 @@ void append_image_rows(ze_command_list_handle_t list, ze_image_handle_t handle, 
   const std::size_t row_bytes = region.width * image->pixel_bytes;
   if (pitch == 0) pitch = row_bytes;
   const Rows rows = locate_rows(from, false, row_bytes, region.height, pitch);
+  locate_for_copy(from, pitch * region.height);  // With the last row's padding.
   const std::size_t first_row = std::size_t{region.originZ} * whole.height + region.originY;
   Command command;
   command.name = "an image copy";

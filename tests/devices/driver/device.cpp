@@ -28,8 +28,6 @@ Pose parse_pose(const char* text) {
       result.image_side = 0;
     } else if (word == "small-images") {
       result.image_side = 64;
-    } else if (word == "wrong-arrays") {
-      result.wrong_arrays = true;
     } else if (word == "pitched-copies") {
       result.pitched_copies = true;
     } else if (word == "no-dma-buf") {
@@ -149,7 +147,7 @@ void get_image_properties(ze_device_handle_t device, ze_device_image_properties_
   auto& out = cleared(properties, ZE_STRUCTURE_TYPE_DEVICE_IMAGE_PROPERTIES);
   if (pose().image_side == 0) return;
   out.maxImageDims2D = pose().image_side;
-  out.maxImageArraySlices = pose().image_slices();
+  out.maxImageArraySlices = max_image_slices;
   out.maxSamplers = 16;
   out.maxReadImageArgs = out.maxWriteImageArgs = 128;
 }
@@ -169,8 +167,6 @@ void create_context(ze_driver_handle_t driver, const ze_context_desc_t* desc,
 }
 
 }  // namespace
-
-std::uint32_t Pose::image_slices() const { return wrong_arrays || processor().arrays ? 2048 : 0; }
 
 const Pose& pose() {
   static const Pose chosen = parse_pose(std::getenv("ZESCALE_TEST_DEVICE"));

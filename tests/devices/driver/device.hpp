@@ -7,6 +7,7 @@ namespace zescale::test_device {
 
 inline constexpr std::uint32_t max_group_size = 256;
 inline constexpr std::uint64_t max_allocation = (std::uint64_t{1} << 32) - 8192;
+inline constexpr std::uint32_t max_image_slices = 2048;
 inline constexpr std::uint32_t compute_ordinal = 0;
 inline constexpr std::uint32_t copy_ordinal = 1;
 // A counter this short wraps every 1.4 s, which no test escapes for long.
@@ -17,14 +18,12 @@ inline constexpr std::uint64_t timestamp_tick_ns = 83;
 struct Pose {
   bool integrated = false;  // Then it has no copy engine either.
   std::uint32_t image_side = 16384;
-  bool wrong_arrays = false;    // Offers image arrays even where the CPU runtime gets them wrong.
   bool pitched_copies = false;  // Has the image copy extension, as newer Intel drivers do.
   bool dma_buf = true;
   bool closes_imports =
       false;  // Freeing an import closes its descriptor, as in older Intel drivers.
 
   [[nodiscard]] std::uint32_t queue_groups() const { return integrated ? 1 : 2; }
-  [[nodiscard]] std::uint32_t image_slices() const;
 };
 
 const Pose& pose();

@@ -41,7 +41,7 @@ void check_shape(const ze_image_desc_t& desc) {
   require(desc.width >= 1 && desc.width <= pose().image_side && desc.height >= 1 &&
               desc.height <= pose().image_side,
           "the size is 0 or past maxImageDims2D");
-  require(!array || (desc.arraylevels >= 1 && desc.arraylevels <= pose().image_slices()),
+  require(!array || (desc.arraylevels >= 1 && desc.arraylevels <= max_image_slices),
           "the slices are 0 or past maxImageArraySlices");
   require(desc.miplevels == 0, "miplevels must be 0");
 }

@@ -40,7 +40,6 @@ Processor open_processor() {
     const bool pocl = found.name == "Portable Computing Language";
     if (pocl) found.name = "PoCL";
     found.takes_spirv = !pocl;
-    found.arrays = !pocl;
     found.subgroups = query_text(clGetDeviceInfo, found.device, CL_DEVICE_EXTENSIONS)
                           .find("cl_intel_subgroups") != std::string::npos;
     return found;

@@ -16,7 +16,6 @@ struct Processor {
   std::string name;
   bool takes_spirv = false;  // Or else SPIR.
   bool subgroups = false;    // Intel's, with block reads and shuffles.
-  bool arrays = false;       // Whether its image arrays give right pixels.
 };
 
 const Processor& processor();

@@ -1,4 +1,4 @@
-#include "tests/gpu/ze/clip.hpp"
+#include "tests/gpu/clip.hpp"
 
 #include "tests/reference/compare.hpp"
 #include "tests/reference/patterns.hpp"

@@ -13,7 +13,7 @@
 
 #include "gpu/backend.hpp"
 #include "tests/devices/probe.hpp"
-#include "tests/gpu/ze/clip.hpp"
+#include "tests/gpu/clip.hpp"
 #include "tests/reference/compare.hpp"
 #include "tests/reference/patterns.hpp"
 #include "tests/support/check.hpp"

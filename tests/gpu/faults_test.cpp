@@ -5,9 +5,10 @@
 #include <vector>
 
 #include "gpu/backend.hpp"
+#include "runtime/after_loss.hpp"
 #include "runtime/select.hpp"
 #include "tests/devices/probe.hpp"
-#include "tests/gpu/ze/clip.hpp"
+#include "tests/gpu/clip.hpp"
 #include "tests/support/check.hpp"
 
 namespace zescale::test {
@@ -28,6 +29,7 @@ struct Life {
   std::optional<Error> error;
   std::string backend;  // That ran the last frame.
   bool warned = false;
+  bool input_lost = false;
 };
 
 Life live(const Walk& walk) {
@@ -41,6 +43,7 @@ Life live(const Walk& walk) {
     life.backend = stream->stats().backend;
   } catch (const Error& error) {
     life.error = error;
+    life.input_lost = dynamic_cast<const InputLost*>(&error) != nullptr;
   }
   return life;
 }
@@ -57,7 +60,7 @@ std::string judge(const Walk& walk, const Life& life) {
   }
   const std::string message = life.error->what();
   // Frames in a device's own memory go down with it, and cannot be done again.
-  const bool input_lost = walk.pinned && walk.fault != FaultKind::memory;
+  const bool input_lost = walk.pinned && walk.fault != FaultKind::memory && life.input_lost;
   if (walk.choice == BackendChoice::automatic && !input_lost) return "no hand-over: " + message;
   if (life.error->kind() == ErrorKind::invalid) return "blames the request: " + message;
   return message.empty() ? "an error with no message" : "";

@@ -7,7 +7,7 @@
 
 #include "gpu/backend.hpp"
 #include "tests/devices/probe.hpp"
-#include "tests/gpu/ze/clip.hpp"
+#include "tests/gpu/clip.hpp"
 #include "tests/support/check.hpp"
 
 namespace zescale::test {

@@ -28,6 +28,10 @@ expect $((200 * 200 * 3)) format=P010_10LE,width=642,height=362 \
   zescale width=200 height=200 crop-left=3 post-filter=box ! video/x-raw,format=RGB
 # Wider than an image can be.
 expect $((1000 * 4)) format=GRAY8,width=20000,height=80 zescale width=1000 height=4
+expect $((320 * 180 * 3 / 2)) format=NV12,width=640,height=360 \
+  zeladder name=ladder src_0::height=90 src_1::height=180 \
+  ladder.src_0 ! queue ! fakesink ladder.src_1 ! queue
+expect $((3 * 64 * 64 * 4)) format=NV12,width=640,height=360 zetensor width=64 height=64 batch-size=3
 
 echo "1..$count"
 exit "$failed"
