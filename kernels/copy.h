@@ -3,8 +3,7 @@
 
 #include "parameters.h"
 
-#define COPY_ARGUMENTS \
-  global const uchar *source, PARAMETERS, global uchar *restrict target
+#define COPY_ARGUMENTS global const uchar *source, PARAMETERS, global uchar *restrict target
 
 // The source of the target's row y.
 INLINE ulong source_row(global const PlaneCopy* copy, uint y, bool mirror_y) {

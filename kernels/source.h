@@ -18,10 +18,10 @@
 #define PASS_SOURCE image0, image1, image2, image3
 
 // A packed plane fills all of `value`, and a plane of chroma pairs y and z.
-#define READ_PLANES(value, images, READ)          \
-  if ((images)&1) (value) = READ(image0);         \
-  if ((images)&2) (value).yz = READ(image1).xy;   \
-  if ((images)&4) (value).z = READ(image2).x;     \
+#define READ_PLANES(value, images, READ)        \
+  if ((images)&1) (value) = READ(image0);       \
+  if ((images)&2) (value).yz = READ(image1).xy; \
+  if ((images)&4) (value).z = READ(image2).x;   \
   if ((images)&8) (value).w = READ(image3).x
 
 INLINE float4 fetch_stored(SOURCE, const Reading* reading, int2 at, int picture) {
