@@ -83,11 +83,10 @@ struct PickRow {
 struct TwoTapStrip {
   static constexpr int short_weight_bits = 14;
 
-  // The last two source rows that were filtered across are at hand for each output row.
+  // An even and an odd source row, filtered across, are at hand for each output row.
   struct Step {
-    int loads;  // Rows to filter first: 0, 1 or 2.
-    // Of the older and the newer row: minus the weight, of 2^15, in both halves.
-    std::array<std::uint32_t, 2> weights;
+    std::array<const std::uint8_t*, 2> loads;  // Replace them first, unless null.
+    std::array<std::uint32_t, 2> weights;      // Minus the weight, of 2^15, in both halves.
   };
 
   GatherView gather;
@@ -95,7 +94,6 @@ struct TwoTapStrip {
   int source_depth;
   int source_shift;
   std::array<Step, strip_rows> steps;
-  std::array<const std::uint8_t*, std::size_t{2} * strip_rows> loads;
   // From the source bytes of a column to those of one that comes soon. With 0, prefetching is left
   // to the hardware.
   int ahead;
@@ -174,12 +172,13 @@ struct WordRow {
   int block_step = 0;
 };
 
-// A byte is (offset + the sum of gain * word / 2^15) / 16, rounded down and clipped.
+// A byte is (offset + the sum of gain * word / 2^15) / 2^shift, rounded down and clipped.
 struct WordSlot {
   std::array<WordRow, colour_channel_count> rows;
   std::array<std::int16_t, colour_channel_count> gains{};
   int terms = 0;
   std::int16_t offset = 0;
+  int shift = 0;
 };
 
 // Pixels of `slots` interleaved samples, to or from a row of floats for each slot.

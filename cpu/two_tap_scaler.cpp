@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <utility>
 
 #include "cpu/fixed_weights.hpp"
 #include "cpu/gather_table.hpp"
@@ -72,37 +73,28 @@ AcrossTable short_table(const RowKernels& kernels, const PlaneRecipe& recipe) {
   return table;
 }
 
-// How one call of the kernel goes down the source.
-struct Program {
-  std::array<TwoTapStrip::Step, strip_rows> steps{};
-  std::array<int, 2 * strip_rows> loads{};
-  int load_count = 0;
+// TwoTapStrip::Step, with rows by number, or -1.
+struct RowStep {
+  std::array<int, 2> loads{-1, -1};
+  std::array<std::uint32_t, 2> weights{};
 };
 
-Program program_for(const Taps& down, int top, int rows) {
-  const bool upward = down.first.front() > down.first.back();
-  Program program;
-  std::array<int, 2> held = {-1, -1};
-  for (int y = top; y < std::min(top + rows, down.size()); ++y) {
+// Each call of the kernel makes `rows` rows, and starts with no source row at hand.
+std::vector<RowStep> row_steps(const Taps& down, int rows) {
+  std::vector<RowStep> steps(down.first.size());
+  std::array<int, 2> held{};
+  for (int y = 0; y < down.size(); ++y) {
+    if (y % rows == 0) held = {-1, -1};
     const int first = down.first[y];
     const auto first_weight = static_cast<int>(std::lrint(down.of(y)[0] * down_one));
-    const auto weight_of = [&](int row) {
-      if (row == first) return first_weight;
-      return row == first + 1 ? down_one - first_weight : 0;
-    };
-    TwoTapStrip::Step& step = program.steps[y - top];
-    while (weight_of(held[0]) + weight_of(held[1]) != down_one) {
-      int row = upward ? first + 1 : first;
-      if (weight_of(row) == 0 || row == held[1]) row = upward ? first : first + 1;
-      held = {held[1], row};
-      program.loads[program.load_count++] = row;
-      ++step.loads;
-    }
-    for (int i = 0; i < 2; ++i) {
-      step.weights[i] = static_cast<std::uint16_t>(-weight_of(held[i])) * 0x10001U;
+    for (const int row : {first, first + 1}) {
+      const int weight = row == first ? first_weight : down_one - first_weight;
+      if (weight == 0) continue;
+      steps[y].weights[row % 2] = static_cast<std::uint16_t>(-weight) * 0x10001U;
+      if (std::exchange(held[row % 2], row) != row) steps[y].loads[row % 2] = row;
     }
   }
-  return program;
+  return steps;
 }
 
 class TwoTapScaler final : public PlaneScaler {
@@ -123,9 +115,7 @@ class TwoTapScaler final : public PlaneScaler {
     } else {
       strip_.ahead = table.bytes.front() > table.bytes.back() ? -bytes_ahead : bytes_ahead;
     }
-    for (int y = 0; y < recipe.down->size(); y += rows_) {
-      programs_.push_back(program_for(*recipe.down, y, rows_));
-    }
+    steps_ = row_steps(*recipe.down, rows_);
   }
 
   std::uint32_t scale(const SourceFrame& frame, int y, Strip target) override {
@@ -133,11 +123,18 @@ class TwoTapScaler final : public PlaneScaler {
     const int columns = static_cast<int>(weights_.size()) / (2 * kernels_.vector_bytes);
     std::uint32_t common = ~0U;
     for (int top = 0; top < target.rows; top += rows_) {
-      const Program& program = programs_[(y + top) / rows_];
-      strip_.steps = program.steps;
-      for (int i = 0; i < program.load_count; ++i) strip_.loads[i] = plane.row(program.loads[i]);
       strip_.target = {target.row(top), target.stride, std::min(target.rows - top, rows_)};
-      common &= kernels_.two_tap(strip_, lookahead_.after(plane, y, columns * program.load_count));
+      int loads = 0;
+      for (int row = 0; row < strip_.target.rows; ++row) {
+        const RowStep& step = steps_[y + top + row];
+        strip_.steps[row] = {{}, step.weights};
+        for (int parity = 0; parity < 2; ++parity) {
+          if (step.loads[parity] < 0) continue;
+          strip_.steps[row].loads[parity] = plane.row(step.loads[parity]);
+          ++loads;
+        }
+      }
+      common &= kernels_.two_tap(strip_, lookahead_.after(plane, y, columns * loads));
     }
     return common;
   }
@@ -152,7 +149,7 @@ class TwoTapScaler final : public PlaneScaler {
   Lookahead lookahead_;
   TwoTapStrip strip_{};
   int rows_ = strip_rows;  // Of one call.
-  std::vector<Program> programs_;
+  std::vector<RowStep> steps_;
 };
 
 bool blends_two(const Taps& taps) { return taps.count <= 2 && tap_range(taps).overshoot == 0; }

@@ -8,9 +8,12 @@
 namespace zescale::cpu {
 namespace {
 
-// Of WordSlot.
-constexpr double gain_one = 1 << 13;
-constexpr double offset_one = 16;
+// As many bits below a byte's as leave room in 16 for this gain.
+int fraction_bits(double largest_gain) {
+  int bits = word_bits - 8;
+  for (; largest_gain > 0.999; largest_gain /= 2) --bits;
+  return bits;
+}
 
 class WordPass final : public Pass {
  public:
@@ -64,19 +67,23 @@ class WordPass final : public Pass {
   void add_slot(Mix& mix, int channel) const {
     WordSlot& slot = mix.slots[mix.count];
     auto& inputs = mix.inputs[mix.count++];
-    const auto add_term = [&](int input, double gain) {
-      if (gain == 0) return;
-      inputs[slot.terms] = input;
-      slot.gains[slot.terms++] = static_cast<std::int16_t>(std::lrint(gain * gain_one));
-    };
     const ColourMatrix& matrix = scene_.conversion.matrix;
+    std::array<double, channel_count> gains{};
     double offset = channel == channel_count ? 255 : 0;
-    if (channel == alpha_channel) add_term(alpha_channel, 1);
+    if (channel == alpha_channel) gains[alpha_channel] = 1;
     if (channel < colour_channel_count) {
       offset = matrix.offset[channel];
-      for (int in = 0; in < colour_channel_count; ++in) add_term(in, matrix.gain[channel][in]);
+      std::ranges::copy(matrix.gain[channel], gains.begin());
     }
-    slot.offset = static_cast<std::int16_t>(std::lrint((offset + 0.5) * offset_one));
+    const auto [lowest, highest] = std::ranges::minmax(gains);
+    slot.shift = fraction_bits(std::max(-lowest, highest));
+    slot.offset = static_cast<std::int16_t>(std::lrint(std::ldexp(offset + 0.5, slot.shift)));
+    for (int input = 0; input < channel_count; ++input) {
+      if (gains[input] == 0) continue;
+      inputs[slot.terms] = input;
+      slot.gains[slot.terms++] = static_cast<std::int16_t>(
+          std::lrint(std::ldexp(gains[input], 15 + slot.shift - (word_bits - 8))));
+    }
   }
 
   const Scene& scene_;

@@ -6,7 +6,6 @@
 
 #include <functional>
 #include <numeric>
-#include <utility>
 
 #include "cpu/simd/dispatch.hpp"
 #include "cpu/simd/fixed_point-inl.hpp"
@@ -110,35 +109,31 @@ class ShortColumn {
   int sink_shift_;
 };
 
-// Goes down one column, with the last two source rows in registers.
+// Goes down one column, with two source rows in registers.
 template <int Lines, typename Column>
 HWY_INLINE void blend_column(const TwoTapStrip& strip, const Column& column, Strip target,
                              Prefetcher& prefetcher, Bytes& common) {
   constexpr int target_ahead = 256;
   const std::ptrdiff_t ahead = column.start() + strip.ahead;
   const Words rounding = column.rounding();
-  typename Column::Row older{};
-  typename Column::Row newer{};
-  const std::uint8_t* const* next_row = strip.loads.data();
-  const auto advance = [&]() HWY_ATTR {
-    const std::uint8_t* row = *next_row++;
+  typename Column::Row even{};
+  typename Column::Row odd{};
+  const auto filtered = [&](const std::uint8_t* row) HWY_ATTR {
     if constexpr (Lines > 0) {
       prefetcher.step<Lines>();
       __builtin_prefetch(row + ahead);
       if constexpr (vector_bytes == cache_line) __builtin_prefetch(row + ahead + cache_line);
     }
-    older = std::exchange(newer, column.filter(row));
+    return column.filter(row);
   };
   const TwoTapStrip::Step* end = strip.steps.data() + target.rows;
   for (const TwoTapStrip::Step* step = strip.steps.data(); step != end; ++step) {
-    if (step->loads > 0) {
-      advance();
-      if (step->loads > 1) advance();
-    }
+    if (HWY_LIKELY(step->loads[0] != nullptr)) even = filtered(step->loads[0]);
+    if (HWY_LIKELY(step->loads[1] != nullptr)) odd = filtered(step->loads[1]);
     typename Column::Row blend{};
     for (std::size_t i = 0; i < blend.size(); ++i) {
-      blend[i] = rounding - MulFixedPoint15(older[i], BitCast(i16, Set(u32, step->weights[0]))) -
-                 MulFixedPoint15(newer[i], BitCast(i16, Set(u32, step->weights[1])));
+      blend[i] = rounding - MulFixedPoint15(even[i], BitCast(i16, Set(u32, step->weights[0]))) -
+                 MulFixedPoint15(odd[i], BitCast(i16, Set(u32, step->weights[1])));
     }
     if constexpr (Lines > 0) prefetch_target(target.data + target_ahead);
     column.store(blend, target.data, common);

@@ -23,7 +23,7 @@ HWY_INLINE Bytes mix(const WordSlot& slot, std::ptrdiff_t block) {
     first = SaturatedAdd(first, MulFixedPoint15(Load(i16, words), gain));
     second = SaturatedAdd(second, MulFixedPoint15(Load(i16, words + vector_words), gain));
   }
-  return narrow(hn::ShiftRight<4>(first), hn::ShiftRight<4>(second));
+  return narrow(ShiftRightSame(first, slot.shift), ShiftRightSame(second, slot.shift));
 }
 
 template <int Slots>
