@@ -9,6 +9,7 @@ endif
 subdir('support')
 subdir('devices')
 subdir('core')
+subdir('cpu')
 subdir('conformance')
 subdir('runtime')
 if not have_plugin

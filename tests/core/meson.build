@@ -1,0 +1,3 @@
+program = executable('core_test', 'core_test.cpp', dependencies: [core_dep, test_support_dep],
+  override_options: ['optimization=1'])
+test('core', program, protocol: 'tap', suite: 'core')
