@@ -107,7 +107,8 @@ ELEMENT_TEST(dma_buf_caps_are_linear_and_come_last) {
     const auto offers = [&](const std::string& caps) {
       return gst_caps_can_intersect(offered.get(), parse_caps(caps).get()) != FALSE;
     };
-    for (const std::string& caps : forms()) expect(offers(caps), factory + " " + caps);
+    for (const std::string& caps : forms())
+      expect(offers(caps), std::string(factory).append(" ").append(caps));
     expect(!offers(dma_buf + "format=NV12_64Z32"), factory);
     expect(!offers(dma_buf + "format=DMA_DRM,drm-format=NV12:0x0100000000000002"), factory);
     const Owned<GstCaps> decoders = parse_caps(dma_buf + "format=NV12; video/x-raw,format=NV12");

@@ -191,7 +191,7 @@ ELEMENT_TEST(names_match_the_manual, needs_cpu) {
     for (GParamSpec* spec : properties) {
       const std::string start = manual_row(spec);
       expect(std::ranges::any_of(rows, [&](const auto& row) { return row.starts_with(start); }),
-             "no row for " + name + " starts with " + start);
+             std::string(name).append(" has no row that starts with ").append(start));
       EXPECT(g_ascii_isupper(*g_param_spec_get_nick(spec)) &&
              g_ascii_isupper(*g_param_spec_get_blurb(spec)));
     }
