@@ -17,8 +17,8 @@ namespace {
 constexpr const char* help = R"(Usage: soak BACKEND [ELEMENT [SECONDS [PART...]]]
 
 ELEMENT is zescale (the default), zeladder or zetensor. A part that has taken SECONDS ends early,
-and says how far it got. The parts are pipelines, renegotiations, cycles and frames; and, only when
-it is named, scaling. GST_PLUGIN_PATH must lead to the plugin.
+and says how far it got. The parts are pipelines, renegotiations, cycles and frames. The word scaling
+in their place measures time and memory by size. GST_PLUGIN_PATH must lead to the plugin.
 )";
 
 constexpr double mebibyte = 1 << 20;
@@ -137,7 +137,7 @@ double processor_seconds() {
   return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
 }
 
-// Processor time and peak memory, with the source's share, to scale RGBx to 2/3 with lanczos.
+// Processor time and peak memory, with the source's share, to scale RGBx with lanczos.
 void measure(const Options& options, Size input, Size output) {
   malloc_trim(0);
   std::ofstream("/proc/self/clear_refs") << 5;  // Resets the peak.
@@ -175,7 +175,10 @@ int run(const std::vector<std::string>& words) {
   if (words.size() > 2) options.seconds = std::stod(words[2]);
   const auto named = [&](const char* part) { return std::ranges::count(words, part) > 0; };
   init_gstreamer();
-  if (named("scaling")) run_scaling(options);
+  if (named("scaling")) {
+    run_scaling(options);
+    return 0;
+  }
   std::puts("| Run | Seconds | Resident MiB | Heap MiB | Threads | Descriptors | |");
   bool flat = true;
   for (const auto& [name, part] : {std::pair("frames", &run_frames),
