@@ -66,7 +66,8 @@ class AlphaPass final : public Pass {
     for (int row = 0; row < rows; ++row) {
       if (is_even(ranges_[y + row])) continue;
       if (!weighted_) {
-        weighted_ = make_general_pass(scene_, planes_, true);
+        weighted_ = make_weighted_pass(scene_);
+        if (!weighted_) weighted_ = make_general_pass(scene_, planes_, true);
         weighted_->start(frame_);
       }
       weighted_->paint(y + row, 1, below(target, planes_, row));

@@ -27,7 +27,7 @@ class Pass {
   virtual bool paint(int y, int rows, const TargetFrame& target) = 0;
 };
 
-// All but the general pass paint whole strips, from a multiple of `strip_rows`.
+// All but the general and the weighted pass paint whole strips, from a multiple of `strip_rows`.
 
 // Resamples one source plane straight into one output plane. Null where that cannot be done.
 std::unique_ptr<Pass> make_direct_pass(Scene& scene, int plane);
@@ -37,6 +37,10 @@ std::unique_ptr<Pass> make_word_pass(Scene& scene, Planes planes);
 
 // Goes through rows of floats, and can do anything. The planes have the same number of rows.
 std::unique_ptr<Pass> make_general_pass(Scene& scene, Planes planes, bool weighted);
+
+// Weights by alpha a picture of four-byte pixels that is already painted unweighted. Null for
+// others.
+std::unique_ptr<Pass> make_weighted_pass(Scene& scene);
 
 // Paints with `plain`, then again, weighted by alpha, the rows whose source is unevenly
 // transparent.

@@ -11,8 +11,9 @@ const std::vector<RowKernels>& all_row_kernels() {
       RowKernels& kernels = sets.emplace_back();
       kernels.name = hwy::TargetName(target);
       kernels.target = target;
-      for (const auto add : {add_pick, add_two_tap, add_columns, add_cells, add_words, add_packing,
-                             add_transpose, add_float_rows, add_light}) {
+      for (const auto add :
+           {add_pick, add_two_tap, add_columns, add_cells, add_words, add_alpha_pixels, add_packing,
+            add_transpose, add_float_rows, add_light}) {
         add(kernels);
       }
     }

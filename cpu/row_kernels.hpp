@@ -209,10 +209,20 @@ struct FloatSums {
 };
 
 struct FloatTaps {
-  const std::int32_t* first;  // Padded to a multiple of 4 samples, as are `weights` and `count`.
+  const std::int32_t* first;  // For filter_row(), all three are padded to a multiple of 4.
   const float* weights;
   int count;
   int samples;
+};
+
+// Rows of at least `least_pixels` pixels of four bytes, one of them alpha.
+struct AlphaPixels {
+  static constexpr int least_pixels = 4;
+
+  int source_alpha;                       // Its place in a source pixel, and in a pixel of floats.
+  std::array<std::uint8_t, 4> source_of;  // For each byte of a target pixel.
+  std::uint32_t opaque_bits;
+  float floor;  // With less alpha, a target pixel is left as it is.
 };
 
 // The bitwise AND and OR of a row's groups of eight bytes, the last of which may be short.
@@ -252,6 +262,13 @@ struct RowKernels {
   void (*filter_cells)(const CellFilter&, Prefetcher&) = nullptr;
   void (*mix_words)(const WordSlot* slots, int count, int pixels, std::uint8_t* target) = nullptr;
   void (*widen_words)(WordRow words, float unit, int samples, float* row) = nullptr;
+
+  // To four floats a pixel, with colour times alpha; across; and back. Null with no vectors, too.
+  void (*premultiply_pixels)(const AlphaPixels&, const std::uint8_t* source, int pixels,
+                             float* row) = nullptr;
+  void (*filter_pixels)(const FloatTaps&, const float* source, float* result) = nullptr;
+  void (*unpremultiply_pixels)(const AlphaPixels&, const float* row, int pixels,
+                               std::uint8_t* target) = nullptr;
 
   // Slots whose row is null are skipped.
   void (*unpack)(PixelLayout, const void* source, int pixels, float* const* rows) = nullptr;

@@ -12,6 +12,7 @@ void add_two_tap(RowKernels& kernels);
 void add_columns(RowKernels& kernels);
 void add_cells(RowKernels& kernels);
 void add_words(RowKernels& kernels);
+void add_alpha_pixels(RowKernels& kernels);
 void add_packing(RowKernels& kernels);
 void add_transpose(RowKernels& kernels);
 void add_float_rows(RowKernels& kernels);

@@ -27,6 +27,7 @@ void sum_rows(const FloatSums& shared_sums) {
   std::copy_n(sums.weights, count, weights.begin());
   for (int x = 0; x < sums.samples; x += lanes) {
     Floats sum = Set(f32, sums.offset);
+#pragma GCC unroll 4
     for (int k = 0; k < count; ++k) {
       sum = MulAdd(LoadU(f32, sums.rows[k] + x), Set(f32, weights[k]), sum);
     }
