@@ -108,6 +108,7 @@ bool propose_input_pool(GstQuery* query, GstAllocator* allocator, int held) {
   gst_query_parse_allocation(query, &config.caps, &wants_pool);
   if (config.caps == nullptr || gst_caps_is_fixed(config.caps) == FALSE) return false;
   const Owned<GstCaps> in_dma_buf = as_plain_memory(config.caps);
+  if (in_dma_buf && gst_caps_is_fixed(in_dma_buf.get()) == FALSE) return false;
   GstVideoInfo info;
   if (gst_video_info_from_caps(&info, in_dma_buf ? in_dma_buf.get() : config.caps) == FALSE) {
     return false;

@@ -128,7 +128,9 @@ void complete_colour(GstVideoInfo& info) {
 }
 
 VideoFormat parse_video_caps(const GstCaps* caps, const char* what) {
-  if (const Owned<GstCaps> plain = as_plain_memory(caps)) {
+  // Caps that name no format stand for many.
+  if (const Owned<GstCaps> plain = as_plain_memory(caps);
+      plain && gst_caps_is_fixed(plain.get()) != FALSE) {
     VideoFormat video = parse_video_caps(plain.get(), what);
     video.dma_buf = true;
     return video;

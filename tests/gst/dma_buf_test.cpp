@@ -137,6 +137,15 @@ ELEMENT_TEST(dma_buf_that_cannot_be_read_is_refused) {
       .expect_refusal(in_dma_buf(picture(), dma_buf + "format=NV12_64Z32"), {"passed through"});
 }
 
+ELEMENT_TEST(dma_buf_caps_with_no_format_are_refused) {
+  Rig rig("width=32");
+  const Owned<GstCaps> caps = parse_caps("video/x-raw(memory:DMABuf),width=8,height=8");
+  rig.announce(caps.get());
+  EXPECT(rig.error().find("do not describe raw video") != std::string::npos);
+  const Owned<GstQuery> query(gst_query_new_allocation(caps.get(), TRUE));
+  EXPECT(!gst_pad_peer_query(rig.harness()->srcpad, query.get()));
+}
+
 // Level Zero imports each memory once, and still sees what the producer writes next.
 ELEMENT_TEST(dma_buf_that_is_refilled_is_read_afresh) {
   Rig rig("width=32 frames-in-flight=1");
