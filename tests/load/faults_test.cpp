@@ -38,7 +38,8 @@ class Variable {
 // NOLINTEND(concurrency-mt-unsafe)
 
 // What is wrong with the way that a pipeline has ended, or nothing.
-std::string judge(Pipeline& pipeline, bool named, std::uint64_t frames) {
+std::string judge(Pipeline& pipeline, bool named, std::uint64_t frames,
+                  const std::string& failed_call = {}) {
   if (!pipeline.fault().empty()) return pipeline.fault();
   if (const std::string error = pipeline.error(); !error.empty()) {
     return named && !error.starts_with(Pipeline::foreign) ? "" : "the error '" + error + "'";
@@ -50,6 +51,8 @@ std::string judge(Pipeline& pipeline, bool named, std::uint64_t frames) {
   }
   if (pipeline.backend_in_use() != "cpu") return {};
   if (named) return "a named back end fell back";
+  // A platform that cannot list its devices has none, and `auto` is silent where there is no GPU.
+  if (failed_call == "clGetDeviceIDs") return {};
   return count_warnings(pipeline, "Going on with") > 0 ? "" : "a fallback with no warning";
 }
 
@@ -68,7 +71,7 @@ void test_walk(const char* factory, bool named, FaultKind kind, int depth) {
       Pipeline pipeline(factory, named ? test_backend() : "auto");
       g_object_set(pipeline.element(), "frames-in-flight", depth, nullptr);
       pipeline.play(frames);
-      wrong = judge(pipeline, named, frames);
+      wrong = judge(pipeline, named, frames, probe().struck());
       if (probe().struck().empty()) {
         // The earlier faults must have left nothing behind.
         g_assert_true(wrong.empty() && pipeline.backend_in_use() == test_backend());

@@ -3,7 +3,12 @@
 // that they give.
 #include <dlfcn.h>
 #include <gst/gst.h>
-#include <sanitizer/tsan_interface.h>
+
+// Declared here, since a compiler may come without the sanitizers' headers.
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+extern "C" void __tsan_acquire(void* address);
+extern "C" void __tsan_release(void* address);
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 #define NEXT(function) \
   static const auto next = reinterpret_cast<decltype(&(function))>(dlsym(RTLD_NEXT, #function))
