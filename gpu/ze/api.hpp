@@ -27,6 +27,7 @@ namespace zescale::gpu::ze {
   F(zeMemAllocDevice)                        \
   F(zeMemAllocHost)                          \
   F(zeMemGetAllocProperties)                 \
+  F(zeMemGetAddressRange)                    \
   F(zeMemFree)                               \
   F(zeImageCreate)                           \
   F(zeImageDestroy)                          \

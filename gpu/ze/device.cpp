@@ -119,7 +119,7 @@ std::unique_ptr<Image> ZeDevice::make_image(const ImageShape& shape) {
 std::unique_ptr<Lane> ZeDevice::make_lane(bool /*timed*/) { return open_lane(*this); }
 
 std::unique_ptr<ImportedMemory> ZeDevice::import_dma_buf(int descriptor, std::size_t bytes) {
-  if (!adapter_.imports_dma_buf || bytes > info().max_buffer_bytes) return nullptr;
+  if (!adapter_.imports_dma_buf) return nullptr;
   return import_memory(*this, descriptor, bytes);
 }
 
@@ -132,6 +132,13 @@ bool ZeDevice::is_allocated(const void* address) const {
       blank<ze_memory_allocation_properties_t>(ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES);
   ZE_CALL(zeMemGetAllocProperties, context(), address, &properties, nullptr);
   return properties.type != ZE_MEMORY_TYPE_UNKNOWN;
+}
+
+std::size_t ZeDevice::offset_of(const std::uint8_t* address) const {
+  void* base = nullptr;
+  std::size_t size = 0;
+  ZE_CALL(zeMemGetAddressRange, context(), address, &base, &size);
+  return address - static_cast<const std::uint8_t*>(base);
 }
 
 Owned<ze_module_handle_t> ZeDevice::build(const kernels::Module& source) const {

@@ -57,6 +57,8 @@ class ZeDevice final : public Device {
   [[nodiscard]] std::uint32_t ordinal(Phase phase) const;
   // Whether it lies in pinned or imported memory.
   [[nodiscard]] bool is_allocated(const void* address) const;
+  // How far it lies into its allocation.
+  [[nodiscard]] std::size_t offset_of(const std::uint8_t* address) const;
   // Builds it at its first use.
   ze_module_handle_t module(const kernels::Module& source);
   Owned<ze_kernel_handle_t> make_kernel(const kernels::Module& source, const std::string& name);

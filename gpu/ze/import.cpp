@@ -4,6 +4,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <map>
+#include <mutex>
+#include <tuple>
+#include <utility>
+
 namespace zescale::gpu::ze {
 namespace {
 
@@ -30,9 +35,10 @@ class LentDescriptor {
   struct stat file_ {};
 };
 
-class ZeImportedMemory final : public ImportedMemory {
+// The whole of one buffer, on one device.
+class Import {
  public:
-  ZeImportedMemory(const ZeDevice& device, int dma_buf, std::size_t bytes)
+  Import(const ZeDevice& device, int dma_buf, std::size_t bytes)
       : descriptor_(dma_buf), allocation_(nullptr, {device.context()}) {
     if (descriptor_.number() < 0) return;
     auto from = blank<ze_external_memory_import_fd_t>(ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD);
@@ -48,18 +54,59 @@ class ZeImportedMemory final : public ImportedMemory {
     }
   }
 
-  [[nodiscard]] std::uint8_t* address() const override { return allocation_.get(); }
+  // Null if the driver refused it.
+  [[nodiscard]] std::uint8_t* address() const { return allocation_.get(); }
 
  private:
   LentDescriptor descriptor_;
   Allocation allocation_;
 };
 
+// Intel's driver gives two imports of one buffer the same address, and frees it with either. So
+// all the descriptors of a buffer share one import, which is made and freed under one lock.
+class SharedImport final : public ImportedMemory {
+ public:
+  SharedImport(const ZeDevice& device, int dma_buf, const struct stat& file) {
+    Table& all = table();
+    const std::scoped_lock lock(all.mutex);
+    std::erase_if(all.imports, [](const auto& entry) { return entry.second.expired(); });
+    std::weak_ptr<Import>& known = all.imports[{&device, file.st_dev, file.st_ino}];
+    import_ = known.lock();
+    if (!import_) known = import_ = std::make_shared<Import>(device, dma_buf, file.st_size);
+  }
+
+  ~SharedImport() override {
+    const std::scoped_lock lock(table().mutex);
+    import_.reset();
+  }
+
+  [[nodiscard]] std::uint8_t* address() const override { return import_->address(); }
+
+ private:
+  struct Table {
+    std::mutex mutex;
+    std::map<std::tuple<const ZeDevice*, dev_t, ino_t>, std::weak_ptr<Import>> imports;
+  };
+
+  static Table& table() {
+    static Table instance;
+    return instance;
+  }
+
+  std::shared_ptr<Import> import_;
+};
+
 }  // namespace
 
 std::unique_ptr<ImportedMemory> import_memory(const ZeDevice& device, int dma_buf,
                                               std::size_t bytes) {
-  auto memory = std::make_unique<ZeImportedMemory>(device, dma_buf, bytes);
+  // Before Linux 5.3, DMA-BUFs have no size and all have one inode: those are never imported.
+  struct stat file {};
+  if (fstat(dma_buf, &file) != 0 || std::cmp_less(file.st_size, bytes) ||
+      std::cmp_greater(file.st_size, device.info().max_buffer_bytes)) {
+    return nullptr;
+  }
+  auto memory = std::make_unique<SharedImport>(device, dma_buf, file);
   if (memory->address() == nullptr) return nullptr;
   return memory;
 }

@@ -13,9 +13,31 @@ std::uint8_t* address(const Buffer* buffer, std::size_t offset = 0) {
   return static_cast<const ZeBuffer*>(buffer)->address() + offset;
 }
 
+bool writes_image(const Command& command) {
+  return std::holds_alternative<ImageUpload>(command) ||
+         std::holds_alternative<BufferToImage>(command);
+}
+
 std::size_t tight_pitch(const Image& image) {
   return image.shape().width * texel_bytes(image.shape().format);
 }
+
+// Rows, counted from the start of their allocation: on a copy engine, Intel's driver 22.43 takes
+// any address within an allocation for its start.
+struct Region {
+  Region(std::size_t offset, std::size_t pitch, const RowCopy& copy) : offset(offset) {
+    box.originX = offset % pitch;
+    box.originY = offset / pitch;
+    box.width = copy.row_bytes;
+    box.height = copy.rows;
+    box.depth = 1;
+    slice_pitch = pitch * (box.originY + box.height);
+  }
+
+  std::size_t offset;
+  ze_copy_region_t box{};
+  std::uint32_t slice_pitch;
+};
 
 std::uint32_t whole_groups(std::uint32_t items, std::uint32_t group) {
   return (items + group - 1) / group;
@@ -47,6 +69,8 @@ void ZeRecording::add_commands(std::span<const Command> commands) {
     }
     std::visit([this](const auto& each) { add(each); }, command);
   }
+  // Intel's driver empties the sampler's cache only at a barrier in the list that wrote the image.
+  if (std::ranges::any_of(commands, writes_image)) add_barrier();
 }
 
 void ZeRecording::add_wait(ze_event_handle_t event) {
@@ -88,13 +112,11 @@ void ZeRecording::add_rows(std::uint8_t* to, std::size_t to_pitch, const std::ui
             nullptr);
   } else if (std::max(to_pitch, from_pitch) <= widest_pitch && device_.is_allocated(copy.host)) {
     // Of other memory, Intel's driver maps only width times height bytes, whatever the pitch.
-    ze_copy_region_t region{};
-    region.width = copy.row_bytes;
-    region.height = copy.rows;
-    region.depth = 1;
-    ZE_CALL(zeCommandListAppendMemoryCopyRegion, list(), to, &region, to_pitch,
-            to_pitch * copy.rows, from, &region, from_pitch, from_pitch * copy.rows, nullptr, 0,
-            nullptr);
+    const Region target(device_.offset_of(to), to_pitch, copy);
+    const Region source(device_.offset_of(from), from_pitch, copy);
+    ZE_CALL(zeCommandListAppendMemoryCopyRegion, list(), to - target.offset, &target.box, to_pitch,
+            target.slice_pitch, from - source.offset, &source.box, from_pitch, source.slice_pitch,
+            nullptr, 0, nullptr);
   } else {
     for (std::size_t y = 0; y < copy.rows; ++y) {
       ZE_CALL(zeCommandListAppendMemoryCopy, list(), to + y * to_pitch, from + y * from_pitch,

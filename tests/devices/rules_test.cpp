@@ -170,6 +170,11 @@ void add_mistakes_of_order() {
     zeCommandListAppendWaitOnEvents(p.list.get(), 1, &event);
     p.run();
   });
+  add_mistake("stale-sampler-cache", "no barrier follows an image copy", [](Program& p) {
+    zeCommandListAppendImageCopyFromMemory(p.list.get(), p.image(), p.host->data(), nullptr,
+                                           nullptr, 0, nullptr);
+    p.start();
+  });
   add_mistake("endless-wait", "no time limit", [](Program& p) {
     p.start();
     zeFenceHostSynchronize(p.fence.get(), UINT64_MAX);
@@ -183,6 +188,16 @@ void add_mistakes_of_arguments() {
     const ze_copy_region_t region{0, 0, 0, 8, 8, 0};
     zeCommandListAppendMemoryCopyRegion(p.list.get(), Program::address(p.first), &region, 9, 0,
                                         p.host->data(), &region, 8, 0, nullptr, 0, nullptr);
+  });
+  add_mistake("region-inside-allocation", "ignores a region's offset", [](Program& p) {
+    auto desc = blank<ze_command_list_desc_t>(ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC);
+    desc.commandQueueGroupOrdinal = p.device.ordinal(Phase::download);
+    p.list = ZE_CREATE(ze_command_list_handle_t, zeCommandListCreate, p.device.context(),
+                       p.device.adapter().device, &desc);
+    const ze_copy_region_t region{0, 0, 0, 4, 4, 1};
+    zeCommandListAppendMemoryCopyRegion(p.list.get(), p.host->data() + 8, &region, 8, 0,
+                                        Program::address(p.first), &region, 4, 0, nullptr, 0,
+                                        nullptr);
   });
   add_mistake("image-region", "out of bounds of the image", [](Program& p) {
     const ze_image_region_t region{1, 0, 0, 4, 4, 1};

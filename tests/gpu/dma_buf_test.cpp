@@ -166,6 +166,25 @@ void test_released_with_its_memory() {
   g_assert_true(probe().live_objects() == objects);
 }
 
+// Producers wrap one buffer in several memories, each with a descriptor of its own.
+void test_one_buffer_in_two_memories() {
+  Consumer consumer(small_plan("NV12", Method::bilinear));
+  Produced input(consumer.plan.input, {});
+  input.paint(0);
+  SourceFrame frame = input.unmapped();
+  const int descriptor = dup(frame[0].dma_buf->descriptor());
+  const std::uint64_t before = allocations();
+  {
+    const DmaBuf luma(descriptor, frame[1].dma_buf_offset);
+    frame[0].dma_buf = &luma;
+    consumer.expect_right(input, frame);
+  }
+  g_assert_cmpint(close(descriptor), ==, 0);
+  input.paint(1);
+  consumer.expect_right(input, input.unmapped());
+  g_assert_cmpuint(allocations() - before, ==, 1);
+}
+
 void test_refused_import() {
   Consumer consumer(small_plan("RGBA", Method::bilinear));
   Produced input(consumer.plan.input, {});
@@ -233,6 +252,7 @@ void add_tests() {
   }
   add("/imported-once", test_imported_once);
   add("/released-with-its-memory", test_released_with_its_memory);
+  add("/one-buffer-in-two-memories", test_one_buffer_in_two_memories);
   add("/refused-import", test_refused_import);
   add("/plane-past-the-end", test_plane_past_the_end);
   add("/fence", test_fence);

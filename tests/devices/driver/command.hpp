@@ -51,6 +51,7 @@ struct CommandList : Object {
 
   std::uint32_t ordinal = 0;
   bool closed = false;
+  bool image_written = false;  // Since its last barrier.
   std::vector<std::shared_ptr<Command>> commands;
 };
 

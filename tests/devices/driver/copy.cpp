@@ -61,6 +61,12 @@ void append_region_copy(ze_command_list_handle_t list, void* to, const ze_copy_r
                         std::uint32_t wait_count, ze_event_handle_t* waits) {
   require(to_region->width == from_region->width && to_region->height == from_region->height,
           "the regions differ in size");
+  for (const void* address : {static_cast<const void*>(to), from}) {
+    const Location at = locate_for_copy(address, 1);
+    require(find<CommandList>(list)->ordinal != copy_ordinal || !at.allocation->parent ||
+                at.offset == 0,
+            "Intel's driver 22.43 ignores a region's offset into its allocation on a copy engine");
+  }
   append_rows(list, locate_region(to, true, *to_region, to_pitch),
               locate_region(from, false, *from_region, from_pitch), {signal, wait_count, waits});
 }
@@ -87,6 +93,7 @@ void append_image_rows(ze_command_list_handle_t list, ze_image_handle_t handle, 
                       {image, true, first_row * whole.width + region.originX, region.width,
                        region.height, whole.width}};
   command.run = [image, region, rows, pitch](Command&) { image->write(region, rows.first, pitch); };
+  find<CommandList>(list)->image_written = true;
   append(list, std::move(command), events);
 }
 

@@ -18,13 +18,16 @@ void create_list(ze_context_handle_t context, ze_device_handle_t device,
 }
 
 void close_list(ze_command_list_handle_t handle) {
-  require(!std::exchange(find<CommandList>(handle)->closed, true), "the list is already closed");
+  const auto list = find<CommandList>(handle);
+  require(!std::exchange(list->closed, true), "the list is already closed");
+  require(!list->image_written,
+          "the sampler's cache stays stale: no barrier follows an image copy in its list");
 }
 
 void reset_list(ze_command_list_handle_t handle) {
   const auto list = find<CommandList>(handle);
   require(!list->busy(), "the list is still running");
-  list->closed = false;
+  list->closed = list->image_written = false;
   list->commands.clear();
 }
 
@@ -33,6 +36,7 @@ void append_barrier(ze_command_list_handle_t list, ze_event_handle_t signal,
   Command command;
   command.name = "a barrier";
   command.drains = wait_count == 0;
+  find<CommandList>(list)->image_written = false;
   command.blocks = true;
   append(list, std::move(command), {signal, wait_count, waits});
 }

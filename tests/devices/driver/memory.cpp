@@ -1,6 +1,7 @@
 #include "tests/devices/driver/memory.hpp"
 
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -59,6 +60,18 @@ ze_result_t allocate_host(ze_context_handle_t context, const ze_host_mem_alloc_d
   return allocate(context, true, size, alignment, -1, address);
 }
 
+bool is_imported(int descriptor) {
+  const auto identity = [](int number) {
+    struct stat file {};
+    fstat(number, &file);
+    return std::pair(file.st_dev, file.st_ino);
+  };
+  return std::ranges::any_of(allocations(), [&](const auto& entry) {
+    const int other = entry.second->descriptor;
+    return other >= 0 && identity(other) == identity(descriptor);
+  });
+}
+
 ze_result_t allocate_device(ze_context_handle_t context, const ze_device_mem_alloc_desc_t* desc,
                             std::size_t size, std::size_t alignment, ze_device_handle_t device,
                             void** address) {
@@ -72,6 +85,8 @@ ze_result_t allocate_device(ze_context_handle_t context, const ze_device_mem_all
     descriptor = import.fd;
     require(lseek(descriptor, 0, SEEK_END) >= static_cast<off_t>(size),
             "the descriptor is closed, or shorter than the allocation");
+    require(!is_imported(descriptor),
+            "Intel's driver gives two imports of one buffer one address, and frees it with either");
   }
   return allocate(context, false, size, alignment, descriptor, address);
 }
@@ -95,6 +110,12 @@ void get_properties(ze_context_handle_t, const void* address,
   const auto type = allocation.host ? ZE_MEMORY_TYPE_HOST : ZE_MEMORY_TYPE_DEVICE;
   typed(properties, ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES).type =
       allocation.parent ? type : ZE_MEMORY_TYPE_UNKNOWN;
+}
+
+void get_address_range(ze_context_handle_t, const void* address, void** base, std::size_t* size) {
+  const Allocation& allocation = *locate(address, 1).allocation;
+  if (base) *base = allocation.address;
+  if (size) *size = allocation.size;
 }
 
 }  // namespace
@@ -134,6 +155,7 @@ void fill(ze_mem_dditable_t& table) {
   table.pfnAllocHost = enter<"zeMemAllocHost", allocate_host>;
   table.pfnAllocDevice = enter<"zeMemAllocDevice", allocate_device>;
   table.pfnGetAllocProperties = enter<"zeMemGetAllocProperties", get_properties>;
+  table.pfnGetAddressRange = enter<"zeMemGetAddressRange", get_address_range>;
   table.pfnFree = enter<"zeMemFree", free_memory>;
 }
 
