@@ -19,7 +19,7 @@ INLINE void move_block(COPY_ARGUMENTS, bool mirror_x, bool mirror_y) {
     uint4 words = intel_sub_group_block_read4(
         (global const uint*)(source + source_row(copy, y, mirror_y) + source_x));
     if (mirror_x) {
-      words = intel_sub_group_shuffle(words, block_subgroup - 1 - (uint)get_local_id(0));
+      words = intel_sub_group_shuffle(words, block_subgroup - 1 - get_sub_group_local_id());
       const uint pixel = copy->pixel_bytes;
       words = (uint4)(reverse_pixels(words.w, pixel), reverse_pixels(words.z, pixel),
                       reverse_pixels(words.y, pixel), reverse_pixels(words.x, pixel));

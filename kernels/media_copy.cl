@@ -19,7 +19,7 @@ media_copy(read_only image2d_t image, PARAMETERS, global uchar* restrict target)
   vstore8(intel_sub_group_media_block_read_us8(corner, block_subgroup, media_block_rows, image), 0,
           column);
   for (uint y = 0; y < media_block_rows; ++y) {
-    ((global ushort*)(target + target_row(copy, corner.y + y) + corner.x))[get_local_id(0)] =
-        column[y];
+    ((global ushort*)(target + target_row(copy, corner.y + y) +
+                      corner.x))[get_sub_group_local_id()] = column[y];
   }
 }
