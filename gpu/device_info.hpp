@@ -29,6 +29,8 @@ struct DeviceInfo {
   std::string name;
   std::string driver;  // Its name and version.
   bool is_gpu = false;
+  bool discrete =
+      false;  // It has memory of its own. An OpenCL GPU may be neither this nor the next.
   // Kernels write host memory in place, as fast as the device's own.
   bool integrated = false;
 

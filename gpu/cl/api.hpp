@@ -48,7 +48,8 @@ namespace zescale::gpu::cl {
   X(clReleaseMemObject) \
   X(clReleaseProgram) \
   X(clReleaseSampler) \
-  X(clSetKernelArg)
+  X(clSetKernelArg) \
+  X(clWaitForEvents)
 // clang-format on
 
 // Null with a loader for OpenCL 1.2.

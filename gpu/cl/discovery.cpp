@@ -50,11 +50,10 @@ bool is_gpu(cl_device_id device) {
 }
 
 // A kernel may not write a mapped buffer, so writing in place takes fine-grained shared memory.
-bool writes_host_memory(cl_device_id device) {
+bool has_fine_grained_memory(cl_device_id device) {
   cl_device_svm_capabilities svm = 0;  // OpenCL 1.2 does not know the question.
   api().clGetDeviceInfo(device, CL_DEVICE_SVM_CAPABILITIES, sizeof svm, &svm, nullptr);
-  return api().clSVMAlloc != nullptr && (svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER) != 0 &&
-         property<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) != 0;
+  return api().clSVMAlloc != nullptr && (svm & CL_DEVICE_SVM_FINE_GRAIN_BUFFER) != 0;
 }
 
 void describe_subgroups(cl_device_id device, DeviceInfo& info) {
@@ -146,7 +145,8 @@ DeviceInfo describe(cl_device_id device, cl_context context) {
   info.name = text_property(device, CL_DEVICE_NAME);
   info.driver = platform_name(device) + " " + text_property(device, CL_DRIVER_VERSION);
   info.is_gpu = is_gpu(device);
-  info.integrated = writes_host_memory(device);
+  info.discrete = property<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) == 0;
+  info.integrated = !info.discrete && has_fine_grained_memory(device);
   info.compute_units = static_cast<int>(property<cl_uint>(device, CL_DEVICE_MAX_COMPUTE_UNITS));
   info.memory_bytes = property<cl_ulong>(device, CL_DEVICE_GLOBAL_MEM_SIZE);
   info.max_buffer_bytes = property<cl_ulong>(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE);

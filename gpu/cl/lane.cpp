@@ -148,7 +148,10 @@ class ClLane final : public Lane {
   }
 
   std::optional<std::chrono::nanoseconds> wait() override {
-    device_.waiter().await([this] { return is_complete(events_.back().get()); });
+    cl_event last = events_.back().get();
+    device_.waiter().await([last] { return is_complete(last); });
+    // A status is no synchronisation point: only a wait shows the host what kernels wrote in place.
+    if (device_.info().integrated) ZESCALE_CL_CALL(clWaitForEvents, 1, &last);
     busy_ = false;
     if (!timed_) return std::nullopt;
     const auto start = timestamp(events_.front().get(), CL_PROFILING_COMMAND_START);

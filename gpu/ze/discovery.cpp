@@ -123,6 +123,7 @@ std::optional<Adapter> describe(ze_driver_handle_t driver, ze_device_handle_t de
   info.name = properties.name;
   info.is_gpu = true;
   info.integrated = (properties.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED) != 0;
+  info.discrete = !info.integrated;
   info.compute_units = static_cast<int>(properties.numSlices * properties.numSubslicesPerSlice *
                                         properties.numEUsPerSubslice);
   info.max_buffer_bytes = std::min(properties.maxMemAllocSize, largest_buffer);

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <tuple>
 #include <type_traits>
+#include <utility>
 
 #include "tests/devices/ledger.hpp"
 
@@ -16,6 +17,7 @@ namespace {
 
 const cl_icd_dispatch* runtime = nullptr;
 cl_icd_dispatch layer;
+thread_local bool just_completed = false;  // The last call found its event complete.
 
 template <typename Handle>
 constexpr const char* kind_of = nullptr;
@@ -103,7 +105,8 @@ Result enter(Arguments... arguments) {
     queues().finish();
     return refusal<Result>(CL_OUT_OF_RESOURCES, arguments...);
   }
-  if (ledger().hung() && (text == "clFinish" || text == "clWaitForEvents")) {
+  const bool may_block = !std::exchange(just_completed, false);
+  if (ledger().hung() && (text == "clFinish" || (text == "clWaitForEvents" && may_block))) {
     violation(std::string(text) + " would wait for ever");
   }
   if (releases || text.starts_with("clRetain")) (count_reference(arguments, !releases), ...);
@@ -150,6 +153,8 @@ cl_int get_event_info(cl_event event, cl_event_info key, std::size_t room, void*
     runtime->clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof(void*), &hung, nullptr);
     count_reference(hung, false);
   }
+  just_completed =
+      status == CL_SUCCESS && asks_status && *static_cast<cl_int*>(value) == CL_COMPLETE;
   return status;
 }
 

@@ -85,7 +85,7 @@ Json gpu_json(const Gpu& device, std::size_t index) {
                  {"name", info.name},
                  {"driver", info.driver},
                  {"gpu", info.is_gpu},
-                 {"integrated", info.integrated},
+                 {"integrated", !info.discrete},
                  {"compute-units", info.compute_units},
                  {"memory-bytes", info.memory_bytes},
                  {"max-buffer-bytes", info.max_buffer_bytes},

@@ -47,9 +47,9 @@ void print(std::ostream& out, const std::vector<Check>& checks) {
 void print(std::ostream& out, const gpu::DeviceInfo& info) {
   const auto yes = [](bool value) { return value ? "yes\n" : "no\n"; };
   field(out, "Driver") << info.driver << '\n';
-  field(out, "Kind") << (!info.is_gpu      ? "not a GPU; backend=auto skips it\n"
-                         : info.integrated ? "integrated GPU\n"
-                                           : "discrete GPU\n");
+  field(out, "Kind") << (!info.is_gpu    ? "not a GPU; backend=auto skips it\n"
+                         : info.discrete ? "discrete GPU\n"
+                                         : "integrated GPU\n");
   field(out, "Compute units") << info.compute_units << '\n';
   field(out, "Memory") << (info.memory_bytes >> 20) << " MiB\n";
   field(out, "Largest buffer") << (info.max_buffer_bytes >> 20) << " MiB\n";
