@@ -8,7 +8,7 @@
 namespace zescale::bench {
 
 KernelReport measure_kernels(const Options& options) {
-  constexpr Size size{1920, 1080};
+  constexpr Size size{2048, 1080};  // Whole blocks, to which time_kernels() would round it.
   if (!options.on_gpu()) {
     throw Error(ErrorKind::invalid, "--kernels needs --backend opencl or --backend level-zero");
   }
