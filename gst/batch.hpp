@@ -17,7 +17,6 @@ class Batch {
   // `buffer` is writable, and has the bytes of `shape`.
   Batch(Owned<GstBuffer> buffer, const TensorShape& shape);
 
-  [[nodiscard]] int count() const { return count_; }
   [[nodiscard]] bool full() const { return count_ == shape_.batch; }
   // Records that the next item comes from `input`, and extends the tensor's time to that frame's.
   void add(GstBuffer* input, const Mapping& mapping, int region_id);

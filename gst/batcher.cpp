@@ -15,9 +15,6 @@ constexpr int whole_frame_id = -1;
 // Each takes device memory of its own, which a frame with countless regions must not exhaust.
 constexpr std::size_t most_batches_per_job = 256;
 
-// An unlinked pad may be linked again, so it is no reason to give up a frame.
-bool fails(GstFlowReturn flow) { return flow < GST_FLOW_NOT_LINKED; }
-
 struct TensorWork final : Work {
   TensorWork(Engine& counter, GstPad* source_pad) : engine(counter), pad(source_pad) {}
 
@@ -69,10 +66,7 @@ GstFlowReturn Batcher::configure(const Settings& settings) {
   rendition_ = shape.rendition();
   send_caps();
   const bool regions = shape.source == TensorSource::regions;
-  if (const int awaited = regions ? 0 : shape.batch - 1;
-      frames_awaited_.exchange(awaited) != awaited) {
-    gst_element_post_message(element(), gst_message_new_latency(GST_OBJECT(element())));
-  }
+  intake().set_frames_awaited(regions ? 0 : shape.batch - 1);
 
   // A GPU takes a batch in one launch. The CPU takes each frame while it is still in the cache.
   engine().select(settings);
@@ -142,10 +136,11 @@ GstFlowReturn Batcher::chain(Owned<GstBuffer> buffer) {
   }
   const Settings settings = intake().settings();
   if (gst_pad_check_reconfigure(source_pad_) != FALSE || settings != settings_) {
-    if (const GstFlowReturn flow = configure(settings); fails(flow)) return flow;
+    if (const GstFlowReturn flow = configure(settings); stops_stream(flow)) return flow;
   }
   const Source source = source_of(input_, settings, buffer.get());
-  if (const GstFlowReturn flow = prepare(make_plan(source, intake().moving(source))); fails(flow)) {
+  if (const GstFlowReturn flow = prepare(make_plan(source, intake().moving(source)));
+      stops_stream(flow)) {
     return flow;
   }
   discont_ = discont_ || GST_BUFFER_IS_DISCONT(buffer.get());
@@ -194,7 +189,7 @@ GstFlowReturn Batcher::add_regions(GstBuffer* buffer, const Source& source) {
   if (regions.empty()) return send_gap(buffer);
 
   GstFlowReturn flow = GST_FLOW_OK;
-  for (auto next = regions.begin(); next != regions.end() && !fails(flow);) {
+  for (auto next = regions.begin(); next != regions.end() && !stops_stream(flow);) {
     auto work = std::make_unique<TensorWork>(engine(), source_pad_);
     work->new_frames = next == regions.begin() ? 1 : 0;
     work->job.inputs = {work->inputs.emplace_back(intake().read(buffer, source))->planes()};
@@ -228,7 +223,7 @@ GstFlowReturn Batcher::send_gap(const GstBuffer* buffer) {
 }
 
 void Batcher::defer(GstFlowReturn flow) {
-  if (fails(flow) && flow != GST_FLOW_FLUSHING) deferred_ = flow;
+  if (stops_stream(flow) && flow != GST_FLOW_FLUSHING) deferred_ = flow;
 }
 
 // Whether the open batch would be out of place after the event.
@@ -296,10 +291,6 @@ bool Batcher::sink_query(GstQuery* query) {
   return propose_input_pool(query, engine().allocator(), frames_per_job_ + in_flight);
 }
 
-bool Batcher::source_event(GstPad* /*pad*/, Owned<GstEvent> event) {
-  return gst_pad_push_event(sink_pad(), event.release()) != FALSE;
-}
-
 bool Batcher::source_query(GstPad* pad, GstQuery* query) {
   if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS) {
     try {
@@ -309,9 +300,7 @@ bool Batcher::source_query(GstPad* pad, GstQuery* query) {
     }
     return true;
   }
-  if (gst_pad_query_default(pad, GST_OBJECT(element()), query) == FALSE) return false;
-  if (GST_QUERY_TYPE(query) == GST_QUERY_LATENCY) intake().add_latency(query, frames_awaited_);
-  return true;
+  return Handler::source_query(pad, query);
 }
 
 void Batcher::stop() {

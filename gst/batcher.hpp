@@ -1,7 +1,6 @@
 // What the zetensor element does: gathers frames, or a frame's regions, into jobs and batches.
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -18,7 +17,6 @@ class Batcher final : public Handler {
   GstFlowReturn chain(Owned<GstBuffer> buffer) override;
   bool sink_event(Owned<GstEvent> event) override;
   bool sink_query(GstQuery* query) override;
-  bool source_event(GstPad* pad, Owned<GstEvent> event) override;
   bool source_query(GstPad* pad, GstQuery* query) override;
   void stop() override;
 
@@ -52,7 +50,6 @@ class Batcher final : public Handler {
   Rendition rendition_;
   Normalisation normalisation_;
   int frames_per_job_ = 1;
-  std::atomic<int> frames_awaited_ = 0;
 
   Plan plan_;
   BytePool pool_;

@@ -1,10 +1,13 @@
-// Caps negotiation for an output of video.
+// The caps that pads of video offer, and how those of one side follow from the other's.
 #pragma once
 
-#include "gst/framing.hpp"
-#include "gst/handles.hpp"
+#include <array>
+
+#include "gst/settings.hpp"
 
 namespace zescale::gst {
+
+inline constexpr std::array hdr_fields{"mastering-display-info", "content-light-level"};
 
 // Every format in plain memory, and anything else for passing through. Sizes past the limits are
 // refused later, where the error can say what the limit is.
@@ -31,17 +34,10 @@ Owned<GstCaps> inputs_for(const GstCaps* outputs);
 // through, unless the properties ask for nothing. Hardware decoders would choose them.
 Owned<GstCaps> usable_with(Owned<GstCaps> caps, const Settings& settings);
 
+// The same caps in the same order, with any size and pixel aspect ratio.
+Owned<GstCaps> at_any_size(const GstCaps* caps);
+
 // What the peer of `source_pad` accepts of what `input` can become; all of that if it has no peer.
 Owned<GstCaps> query_downstream(GstPad* source_pad, GstCaps* input);
-
-struct Negotiated {
-  Owned<GstCaps> caps;
-  Rendition rendition;
-  bool passthrough = false;  // Unless a buffer's crop meta says otherwise.
-};
-
-// Chooses among `offered`, which query_downstream() gave. `settings.direction` is already resolved.
-// Throws an Error that names the cause.
-Negotiated negotiate_output(GstCaps* input, GstCaps* offered, const Settings& settings);
 
 }  // namespace zescale::gst

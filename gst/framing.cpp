@@ -28,16 +28,17 @@ void apply_crop_meta(Source& source, const GstVideoCropMeta& crop, const GstVide
   source.has_crop_meta = true;
   source.window = intersect(wanted, whole(source.size));
   if (!source.window.empty()) return;
-  throw Error(ErrorKind::invalid, "The crop meta (" + text(wanted.size()) + " at " +
-                                      std::to_string(wanted.x) + ", " + std::to_string(wanted.y) +
+  throw Error(ErrorKind::invalid, "The crop meta (" + rect_text(wanted) +
                                       ") leaves nothing of the " + text(source.size) + " frame");
 }
 
 Rect apply_crop_properties(const Rect& window, const Settings& settings) {
-  const Rect rest{window.x + settings.crop_left, window.y + settings.crop_top,
-                  window.width - settings.crop_left - settings.crop_right,
-                  window.height - settings.crop_top - settings.crop_bottom};
-  if (!rest.empty()) return rest;
+  if (settings.crop_left < window.width - settings.crop_right &&
+      settings.crop_top < window.height - settings.crop_bottom) {
+    return {window.x + settings.crop_left, window.y + settings.crop_top,
+            window.width - settings.crop_left - settings.crop_right,
+            window.height - settings.crop_top - settings.crop_bottom};
+  }
   throw Error(ErrorKind::invalid, "The crop (crop-left=" + std::to_string(settings.crop_left) +
                                       " crop-right=" + std::to_string(settings.crop_right) +
                                       " crop-top=" + std::to_string(settings.crop_top) +
@@ -63,6 +64,10 @@ bool same_samples(const VideoFormat& input, const VideoFormat& output, const Fra
 }
 
 }  // namespace
+
+std::string rect_text(const Rect& rect) {
+  return text(rect.size()) + " at " + std::to_string(rect.x) + ", " + std::to_string(rect.y);
+}
 
 Source source_of(const VideoFormat& input, const Settings& settings, GstBuffer* buffer) {
   Source source{.size = input.size(), .window = whole(input.size()), .scan = input.scan(buffer)};

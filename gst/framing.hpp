@@ -2,12 +2,16 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "core/job.hpp"
 #include "gst/settings.hpp"
 #include "gst/video_format.hpp"
 
 namespace zescale::gst {
+
+// For messages: "64x48 at 8, 0".
+std::string rect_text(const Rect& rect);
 
 // One input buffer's geometry, in the rows of a whole frame even where the buffer is one field.
 struct Source {

@@ -9,9 +9,6 @@
 namespace zescale::gst {
 namespace {
 
-// An unlinked pad may be linked again, so frames go on being offered to it.
-bool stops_stream(GstFlowReturn flow) { return flow < GST_FLOW_NOT_LINKED; }
-
 Owned<GstPad> private_pad() {
   return Owned<GstPad>(GST_PAD(gst_object_ref_sink(gst_pad_new("zescale", GST_PAD_SRC))));
 }

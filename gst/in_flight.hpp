@@ -11,6 +11,9 @@
 
 namespace zescale::gst {
 
+// An unlinked pad may be linked again, so frames go on being offered to it.
+inline bool stops_stream(GstFlowReturn flow) { return flow < GST_FLOW_NOT_LINKED; }
+
 // A job, with the buffers that it reads and writes. It is destroyed undelivered when flushed.
 class Work {
  public:

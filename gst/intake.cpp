@@ -22,8 +22,13 @@ Intake::Intake(GstElement* element, GstPad* source_pad, bool reports_uploads)
   gst_segment_init(&segment_, GST_FORMAT_UNDEFINED);
 }
 
-void Intake::add_latency(GstQuery* query, int waiting) const {
-  engine_.add_latency(query, frame_duration_, waiting);
+void Intake::add_latency(GstQuery* query) const {
+  engine_.add_latency(query, frame_duration_, frames_awaited_);
+}
+
+void Intake::set_frames_awaited(int frames) {
+  if (frames_awaited_.exchange(frames) == frames) return;
+  gst_element_post_message(element_, gst_message_new_latency(GST_OBJECT(element_)));
 }
 
 void Intake::set_caps(GstCaps* caps) {

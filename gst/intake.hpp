@@ -21,9 +21,10 @@ class Intake {
   // Any thread.
   Engine& engine() { return engine_; }
   [[nodiscard]] Settings properties() const { return properties_.snapshot(); }
-  // `waiting` is how many frames the first of an output waits for.
-  void add_latency(GstQuery* query, int waiting = 0) const;
+  void add_latency(GstQuery* query) const;
 
+  // How many frames the first of an output waits for.
+  void set_frames_awaited(int frames);
   // The properties, with the `auto` direction resolved.
   [[nodiscard]] Settings settings() const { return tags_.resolve(properties()); }
   // Throws as parse_video_caps() does.
@@ -58,6 +59,7 @@ class Intake {
   VideoFormat format_;
   bool refused_caps_ = false;
   std::atomic<GstClockTime> frame_duration_ = 0;
+  std::atomic<int> frames_awaited_ = 0;
   GstSegment segment_{};
   OrientationTags tags_;
   CropMotion motion_;

@@ -53,6 +53,27 @@ struct LadderWork final : Work {
   std::vector<Share> shares;
 };
 
+// What the branches that get the input itself ask of it, all together.
+struct Demands {
+  guint held = 0;
+  GstAllocationParams params{};
+
+  void add(GstQuery* answer) {
+    if (gst_query_get_n_allocation_pools(answer) > 0) {
+      guint least = 0;
+      gst_query_parse_nth_allocation_pool(answer, 0, nullptr, nullptr, &least, nullptr);
+      held = std::max(held, least);
+    }
+    for (guint i = 0; i < gst_query_get_n_allocation_params(answer); ++i) {
+      GstAllocationParams asked;
+      gst_query_parse_nth_allocation_param(answer, i, nullptr, &asked);
+      params.align = std::max(params.align, asked.align);
+      params.prefix = std::max(params.prefix, asked.prefix);
+      params.padding = std::max(params.padding, asked.padding);
+    }
+  }
+};
+
 // As with a tee, it is enough that one pad takes the event.
 bool forward(const std::vector<Owned<GstPad>>& pads, GstEvent* event) {
   bool taken = pads.empty();
@@ -154,7 +175,8 @@ GstFlowReturn Ladder::chain(Owned<GstBuffer> buffer) {
     Rung& rung = Rung::of(part.pad.get());
     part.frame =
         rung.outlet().add_target(work->job, part.output, buffer.get(), *part.framing, intake());
-    if (!part.frame && !rung.released()) return GST_FLOW_FLUSHING;
+    // A branch that has just been taken away may have shut down its pool.
+    if (!part.frame && !rung.detached()) return GST_FLOW_FLUSHING;
   }
   buffer.reset();
   return engine().run(std::move(work));
@@ -199,16 +221,13 @@ bool Ladder::propose_allocation(GstQuery* query) {
   const Pads all = pads();
   update(all, intake().settings());
   std::vector<GstQuery*> answers;
-  guint held_downstream = 0;
+  Demands passed;
   for (const auto& pad : all) {
     Rung& rung = Rung::of(pad.get());
     GstQuery* answer = rung.allocation();
     if (answer == nullptr) continue;
     answers.push_back(answer);
-    if (!rung.outlet().passthrough() || gst_query_get_n_allocation_pools(answer) == 0) continue;
-    guint least = 0;
-    gst_query_parse_nth_allocation_pool(answer, 0, nullptr, nullptr, &least, nullptr);
-    held_downstream = std::max(held_downstream, least);
+    if (rung.outlet().passthrough()) passed.add(answer);
   }
   // Only the metas that every branch understands.
   if (!answers.empty()) propose_carried_metas(answers.front(), query);
@@ -222,7 +241,7 @@ bool Ladder::propose_allocation(GstQuery* query) {
   }
   offered_plain_memory_ = !pins_memory(engine().allocator());
   return propose_input_pool(query, engine().allocator(),
-                            engine().depth() + static_cast<int>(held_downstream));
+                            engine().depth() + static_cast<int>(passed.held), passed.params);
 }
 
 bool Ladder::sink_query(GstQuery* query) {
@@ -242,8 +261,7 @@ bool Ladder::sink_query(GstQuery* query) {
 }
 
 bool Ladder::source_event(GstPad* pad, Owned<GstEvent> event) {
-  event = Rung::of(pad).outlet().filter_upstream_event(std::move(event));
-  return gst_pad_push_event(sink_pad(), event.release()) != FALSE;
+  return Handler::source_event(pad, Rung::of(pad).outlet().filter_upstream_event(std::move(event)));
 }
 
 bool Ladder::source_query(GstPad* pad, GstQuery* query) {
@@ -254,9 +272,7 @@ bool Ladder::source_query(GstPad* pad, GstQuery* query) {
     answer_caps_query(query, filtered(outputs_for(inputs.get()), writable.get()));
     return true;
   }
-  if (gst_pad_query_default(pad, GST_OBJECT(element()), query) == FALSE) return false;
-  if (GST_QUERY_TYPE(query) == GST_QUERY_LATENCY) intake().add_latency(query);
-  return true;
+  return Handler::source_query(pad, query);
 }
 
 void Ladder::set_flushing(bool flushing) {

@@ -13,6 +13,7 @@ plugin_sources = files(
   'batch.cpp',
   'batcher.cpp',
   'caps.cpp',
+  'choose_caps.cpp',
   'choose_colour.cpp',
   'choose_size.cpp',
   'dma_buf_input.cpp',

@@ -10,7 +10,9 @@ Owned<GstEvent> copy_of_tag_event(GstEvent* event, bool upright) {
   if (upright) {
     gst_tag_list_add(tags, GST_TAG_MERGE_REPLACE, GST_TAG_IMAGE_ORIENTATION, "rotate-0", nullptr);
   }
-  return Owned<GstEvent>(gst_event_new_tag(tags));
+  Owned<GstEvent> copy(gst_event_new_tag(tags));
+  gst_event_set_seqnum(copy.get(), gst_event_get_seqnum(event));
+  return copy;
 }
 
 }  // namespace
@@ -38,8 +40,11 @@ Orientation to_orientation(GstVideoOrientationMethod direction) {
 
 Owned<GstEvent> OrientationTags::filter(Owned<GstEvent> event, bool following) {
   if (GST_EVENT_TYPE(event.get()) == GST_EVENT_STREAM_START) {
-    stream_.reset();
-    last_.reset();
+    const gchar* id = nullptr;
+    gst_event_parse_stream_start(event.get(), &id);
+    // A demuxer may announce the same stream again, and not repeat its tags.
+    if (id == nullptr || stream_id_ != id) *this = {};
+    if (id != nullptr) stream_id_ = id;
   }
   if (GST_EVENT_TYPE(event.get()) != GST_EVENT_TAG) return event;
 

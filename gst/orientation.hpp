@@ -4,6 +4,7 @@
 #include <gst/video/video.h>
 
 #include <optional>
+#include <string>
 
 #include "core/geometry.hpp"
 #include "gst/handles.hpp"
@@ -28,6 +29,7 @@ class OrientationTags {
   [[nodiscard]] Settings resolve(Settings settings) const;
 
  private:
+  std::string stream_id_;
   std::optional<GstVideoOrientationMethod> stream_;
   std::optional<GstVideoOrientationMethod> global_;
   Owned<GstEvent> last_;  // With an orientation, as it arrived.

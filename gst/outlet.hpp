@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "gst/caps.hpp"
+#include "gst/choose_caps.hpp"
 #include "gst/intake.hpp"
 
 namespace zescale::gst {

@@ -116,7 +116,19 @@ Handler::Handler(GstElement* element)
   gst_pad_set_event_function(sink_pad_, gst::sink_event);
   gst_pad_set_query_function(sink_pad_, gst::sink_query);
   gst_pad_set_activatemode_function(sink_pad_, activate_sink);
+  // Caps may leave out fields that have a default, such as the frame rate.
+  GST_PAD_SET_ACCEPT_INTERSECT(sink_pad_);
   gst_element_add_pad(element, sink_pad_);
+}
+
+bool Handler::source_event(GstPad* /*pad*/, Owned<GstEvent> event) {
+  return gst_pad_push_event(sink_pad_, event.release()) != FALSE;
+}
+
+bool Handler::source_query(GstPad* pad, GstQuery* query) {
+  if (gst_pad_query_default(pad, GST_OBJECT(element_), query) == FALSE) return false;
+  if (GST_QUERY_TYPE(query) == GST_QUERY_LATENCY) intake_.add_latency(query);
+  return true;
 }
 
 GType register_plain_element(const char* name, GClassInitFunc init_class,

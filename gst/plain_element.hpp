@@ -18,8 +18,9 @@ class Handler {
   virtual GstFlowReturn chain(Owned<GstBuffer> buffer) = 0;
   virtual bool sink_event(Owned<GstEvent> event) = 0;
   virtual bool sink_query(GstQuery* query) = 0;
-  virtual bool source_event(GstPad* pad, Owned<GstEvent> event) = 0;
-  virtual bool source_query(GstPad* pad, GstQuery* query) = 0;
+  // These two ask upstream, and add the element's latency to its answer.
+  virtual bool source_event(GstPad* pad, Owned<GstEvent> event);
+  virtual bool source_query(GstPad* pad, GstQuery* query);
   // Any thread. While flushing, the streaming thread must wait for nothing.
   virtual void set_flushing(bool /*flushing*/) {}
   // Once streaming has stopped, and the intake too.

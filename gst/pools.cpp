@@ -102,8 +102,12 @@ struct Proposal {
 
 }  // namespace
 
-bool propose_input_pool(GstQuery* query, GstAllocator* allocator, int held) {
-  PoolConfig config{.min = static_cast<guint>(held), .allocator = allocator, .video_meta = true};
+bool propose_input_pool(GstQuery* query, GstAllocator* allocator, int held,
+                        const GstAllocationParams& params) {
+  PoolConfig config{.min = static_cast<guint>(held),
+                    .allocator = allocator,
+                    .params = params,
+                    .video_meta = true};
   gboolean wants_pool = FALSE;
   gst_query_parse_allocation(query, &config.caps, &wants_pool);
   if (config.caps == nullptr || gst_caps_is_fixed(config.caps) == FALSE) return false;

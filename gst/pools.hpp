@@ -9,7 +9,8 @@ namespace zescale::gst {
 
 // Answers upstream's allocation query with a pool of `allocator`'s memory, and with the metas that
 // inputs may carry. `held` is the most inputs that the element keeps at once.
-bool propose_input_pool(GstQuery* query, GstAllocator* allocator, int held);
+bool propose_input_pool(GstQuery* query, GstAllocator* allocator, int held,
+                        const GstAllocationParams& params = {});
 
 // Unbounded buffers of one size, for tensors and for staging. For one thread.
 class BytePool {

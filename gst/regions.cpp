@@ -6,14 +6,6 @@
 #include "gst/metas.hpp"
 
 namespace zescale::gst {
-namespace {
-
-std::string text(const Rect& rect) {
-  return std::to_string(rect.width) + "x" + std::to_string(rect.height) + " at " +
-         std::to_string(rect.x) + ", " + std::to_string(rect.y);
-}
-
-}  // namespace
 
 std::vector<Region> regions_of(GstBuffer* buffer, const Rect& window, GstElement* element) {
   std::vector<Region> regions;
@@ -30,8 +22,9 @@ std::vector<Region> regions_of(GstBuffer* buffer, const Rect& window, GstElement
     }
   }
   if (left_out.empty()) return regions;
-  std::string warning = "Region " + std::to_string(left_out[0].id) + " (" + text(left_out[0].rect) +
-                        ") is empty or outside the picture (" + text(window) + "), and is left out";
+  std::string warning = "Region " + std::to_string(left_out[0].id) + " (" +
+                        rect_text(left_out[0].rect) + ") is empty or outside the picture (" +
+                        rect_text(window) + "), and is left out";
   if (left_out.size() > 1) warning += ", as are " + std::to_string(left_out.size() - 1) + " more";
   post_warning(element, warning);
   return regions;

@@ -68,13 +68,13 @@ GstFlowReturn Rung::push(Owned<GstBuffer> buffer) {
 }
 
 GstFlowReturn Rung::idle_flow() const {
-  if (released_ || gst_pad_is_linked(pad_) == FALSE) return GST_FLOW_NOT_LINKED;
+  if (detached()) return GST_FLOW_NOT_LINKED;
   if (is_flushing(pad_)) return GST_FLOW_FLUSHING;
   return finished_ ? GST_FLOW_EOS : GST_FLOW_NOT_LINKED;
 }
 
 bool Rung::follow(const Settings& element_settings) {
-  if (released_ || gst_pad_is_linked(pad_) == FALSE) {
+  if (detached()) {
     reset();
     return false;
   }
@@ -91,7 +91,7 @@ void Rung::negotiate(GstPad* sink_pad, const Intake& intake) {
   try {
     outlet_.negotiate(intake.caps(), query_downstream(pad_, intake.caps()), outlet_.settings());
   } catch (const Error& error) {
-    if (released_ || gst_pad_is_linked(pad_) == FALSE) return;
+    if (detached()) return;
     throw NegotiationError(take_string(gst_pad_get_name(pad_)) + ": " + error.what());
   }
   const auto missed = behind ? sticky_events(sink_pad) : std::vector<Owned<GstEvent>>{};

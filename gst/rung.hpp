@@ -16,10 +16,10 @@ class Rung {
   explicit Rung(GstPad* pad) : pad_(pad), properties_(G_OBJECT(pad)), outlet_(pad) {}
 
   // Any thread.
-  [[nodiscard]] GstPad* pad() const { return pad_; }
   Outlet& outlet() { return outlet_; }
   void release();
-  [[nodiscard]] bool released() const { return released_; }
+  // Released or unlinked.
+  [[nodiscard]] bool detached() const { return released_ || gst_pad_is_linked(pad_) == FALSE; }
   // Forgets that downstream wanted no more.
   void restart() { finished_ = false; }
   // A released pad counts as unlinked.

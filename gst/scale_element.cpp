@@ -94,21 +94,22 @@ gboolean propose_allocation(GstBaseTransform* transform, GstQuery* decided, GstQ
 }
 
 gboolean query(GstBaseTransform* transform, GstPadDirection direction, GstQuery* query) {
-  Scaler& scaler = scaler_of(transform);
-  if (direction == GST_PAD_SINK) {
-    if (const auto answer = scaler.intake().screen(query, transform->sinkpad)) {
-      return static_cast<gboolean>(*answer);
+  return with_scaler(transform, FALSE, [&](Scaler& scaler) -> gboolean {
+    if (direction == GST_PAD_SINK) {
+      if (const auto answer = scaler.intake().screen(query, transform->sinkpad)) {
+        return static_cast<gboolean>(*answer);
+      }
+      scaler.engine().before_query(query);
     }
-    scaler.engine().before_query(query);
-  }
-  if (parent_class->query(transform, direction, query) == FALSE) return FALSE;
-  if (direction == GST_PAD_SRC && GST_QUERY_TYPE(query) == GST_QUERY_LATENCY) {
-    scaler.intake().add_latency(query);
-  }
-  if (direction == GST_PAD_SINK && GST_QUERY_TYPE(query) == GST_QUERY_CAPS) {
-    scaler.order_offer(query);
-  }
-  return TRUE;
+    if (parent_class->query(transform, direction, query) == FALSE) return FALSE;
+    if (direction == GST_PAD_SRC && GST_QUERY_TYPE(query) == GST_QUERY_LATENCY) {
+      scaler.intake().add_latency(query);
+    }
+    if (direction == GST_PAD_SINK && GST_QUERY_TYPE(query) == GST_QUERY_CAPS) {
+      scaler.order_offer(query);
+    }
+    return TRUE;
+  });
 }
 
 gboolean sink_event(GstBaseTransform* transform, GstEvent* given) {

@@ -40,16 +40,24 @@ void Scaler::set_active(bool active) {
   }
 }
 
-// DMA-BUFs keep their place only where they can go straight through to downstream.
+// The base class puts downstream's own caps first, in the hope of passing frames through.
 void Scaler::order_offer(GstQuery* query) const {
-  const Owned<GstCaps> dma_bufs(gst_caps_from_string("video/x-raw(memory:DMABuf)"));
-  const Owned<GstCaps> passable =
-      usable_with(Owned<GstCaps>(gst_pad_peer_query_caps(transform_->srcpad, dma_bufs.get())),
-                  intake_.properties());
-  if (gst_caps_is_empty(passable.get()) == FALSE) return;
-  GstCaps* offer = nullptr;
-  gst_query_parse_caps_result(query, &offer);
-  gst_query_set_caps_result(query, with_dma_bufs_last(share(offer)).get());
+  GstCaps* answer = nullptr;
+  gst_query_parse_caps_result(query, &answer);
+  Owned<GstCaps> offer = share(answer);
+  if (intake_.properties().shapes_picture()) {
+    // Downstream's format still saves a conversion, but its size is not that of the source.
+    offer = at_any_size(offer.get());
+    GstCaps* filter = nullptr;
+    gst_query_parse_caps(query, &filter);
+    if (filter != nullptr) offer = filtered(share(filter), offer.get());
+  } else {
+    // DMA-BUFs keep their place where they can go straight through.
+    const Owned<GstCaps> dma_bufs(gst_caps_from_string("video/x-raw(memory:DMABuf)"));
+    const Owned<GstCaps> passable(gst_pad_peer_query_caps(transform_->srcpad, dma_bufs.get()));
+    if (gst_caps_is_empty(passable.get()) == FALSE) return;
+  }
+  gst_query_set_caps_result(query, with_dma_bufs_last(offer).get());
 }
 
 void Scaler::stop() {

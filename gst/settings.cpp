@@ -32,7 +32,9 @@ struct Property {
   const char* nick;
   const char* blurb;
   int flags = playing;
-  unsigned maximum = max_side;
+  // GObject ignores a value that is out of range, and the stream would play on without it. So the
+  // limits on sizes are checked at negotiation, where an error can state them.
+  unsigned maximum = G_MAXINT;
   unsigned minimum = 0;
 };
 
@@ -107,9 +109,9 @@ using enum PropertyGroup;
 // A property's id is its place here, counted from 1.
 constexpr auto properties = std::to_array<Property>({
     {rendition, field<&Settings::width>, "width", "Width",
-     "Output width (0 = follow the picture's shape, or downstream caps)"},
+     "Output width, up to 32767 (0 = follow the picture's shape, or downstream caps)"},
     {rendition, field<&Settings::height>, "height", "Height",
-     "Output height (0 = follow the picture's shape, or downstream caps)"},
+     "Output height, up to 32767 (0 = follow the picture's shape, or downstream caps)"},
     {rendition, field<&Settings::max_size>, "max-size", "Maximum size",
      "Cap on the longest side, applied after width and height; never enlarges (0 = no cap)"},
     {rendition, field<&Settings::method>, "method", "Method", "Resampling filter"},
@@ -142,9 +144,9 @@ constexpr auto properties = std::to_array<Property>({
     {backend, field<&Settings::backend>, "backend", "Back end",
      "What does the work; one that is asked for by name never falls back", ready},
     {backend, field<&Settings::device>, "device", "Device",
-     "Index of the device within the back end, as zescale-info lists them", ready, G_MAXINT},
+     "Index of the device within the back end, as zescale-info lists them", ready},
     {backend, field<&Settings::threads>, "n-threads", "Threads",
-     "Most CPU threads to use for scaling and staging (0 = automatic)", playing, G_MAXINT},
+     "Most CPU threads to use for scaling and staging (0 = automatic)"},
     {backend, field<&Settings::frames_in_flight>, "frames-in-flight", "Frames in flight",
      "Frames on the GPU at once (0 = automatic, 1 = synchronous)", playing, max_frames_in_flight},
     {ladder, field<&Settings::allow_not_linked>, "allow-not-linked", "Allow not linked",
@@ -156,8 +158,8 @@ constexpr auto properties = std::to_array<Property>({
      "Three numbers, in the order of channels, to subtract from values that run from 0 to 1"},
     {tensor, field<&Settings::deviation>, "std", "Standard deviation",
      "Three numbers, in the order of channels, to divide by after subtracting the mean"},
-    {tensor, field<&Settings::batch_size>, "batch-size", "Batch size", "Items in each tensor",
-     playing, max_batch, 1},
+    {tensor, field<&Settings::batch_size>, "batch-size", "Batch size",
+     "Items in each tensor, up to 256", playing, G_MAXINT, 1},
     {tensor, field<&Settings::source>, "source", "Source", "What becomes an item of the batch"},
 });
 constexpr guint stats_property_id = properties.size() + 1;
@@ -167,8 +169,8 @@ const Property& property_at(guint id) { return properties.at(id - 1); }
 // A tensor's size follows nothing.
 const char* tensor_blurb(const Property& property) {
   const std::string_view name = property.name;
-  if (name == "width") return "Width of each item (required)";
-  return name == "height" ? "Height of each item (required)" : property.blurb;
+  if (name == "width") return "Width of each item, up to 32767 (required)";
+  return name == "height" ? "Height of each item, up to 32767 (required)" : property.blurb;
 }
 
 // `fit` and `add-borders` are one setting, so a change to either is a change to both.
@@ -195,6 +197,11 @@ void commit_and_notify(GObject* owner, guint count, GParamSpec** specs) {
 }
 
 }  // namespace
+
+bool Settings::shapes_picture() const {
+  return std::max({width, height, max_size, crop_left, crop_right, crop_top, crop_bottom}) != 0 ||
+         direction != GST_VIDEO_ORIENTATION_IDENTITY || post_filter != PostFilter::none;
+}
 
 void install_properties(GObjectClass* object_class, std::initializer_list<PropertyGroup> groups) {
   object_class->dispatch_properties_changed = commit_and_notify;

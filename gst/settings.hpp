@@ -58,6 +58,8 @@ struct Settings {
   int batch_size = 1;
   TensorSource source = TensorSource::frames;
 
+  // Whether a size, a crop, a turn or a post-filter is set.
+  [[nodiscard]] bool shapes_picture() const;
   bool operator==(const Settings&) const = default;
 };
 

@@ -90,6 +90,11 @@ TensorShape tensor_shape(const Settings& settings) {
                            std::to_string(settings.width) +
                            " height=" + std::to_string(settings.height));
   }
+  if (settings.batch_size > max_batch) {
+    throw Error(ErrorKind::invalid, "batch-size=" + std::to_string(settings.batch_size) +
+                                        " is past the limit: a batch is at most " +
+                                        std::to_string(max_batch) + " items");
+  }
   const Owned<GstStructure> anything(gst_structure_new_empty("any"));
   const Size size =
       choose_size({{settings.width, settings.height}, {}},

@@ -36,9 +36,10 @@ Frame with_crop_meta(Frame frame, const Rect& rect) {
   return frame;
 }
 
-void push_orientation(Rig& rig, const char* orientation) {
-  gst_harness_push_event(rig.harness(), gst_event_new_tag(gst_tag_list_new(
-                                            GST_TAG_IMAGE_ORIENTATION, orientation, nullptr)));
+void push_orientation(Rig& rig, const char* orientation, GstTagScope scope = GST_TAG_SCOPE_STREAM) {
+  GstTagList* tags = gst_tag_list_new(GST_TAG_IMAGE_ORIENTATION, orientation, nullptr);
+  gst_tag_list_set_scope(tags, scope);
+  rig.send(gst_event_new_tag(tags));
 }
 
 std::string downstream_orientation(const Rig& rig) {
@@ -92,6 +93,20 @@ ELEMENT_TEST(turns_follow_the_tag_and_reset_it) {
   expect_equal(corners(rig.run(input)), "0,0 7,3");
 }
 
+ELEMENT_TEST(turns_by_a_tag_last_as_long_as_its_stream) {
+  const Frame input = coordinates(8, 4);
+  for (const GstTagScope scope : {GST_TAG_SCOPE_STREAM, GST_TAG_SCOPE_GLOBAL}) {
+    Rig rig("video-direction=auto");
+    rig.send(gst_event_new_stream_start("one"));
+    rig.run(input);
+    push_orientation(rig, "rotate-180", scope);
+    rig.send(gst_event_new_stream_start("one"));
+    expect_equal(corners(rig.run(input)), "7,3 0,0");
+    rig.send(gst_event_new_stream_start("another"));
+    expect_equal(corners(rig.run(input)), "0,0 7,3");
+  }
+}
+
 ELEMENT_TEST(crop_properties_change_while_playing) {
   const Frame input = coordinates(40, 30);
   Rig rig("crop-left=3 crop-right=4 crop-top=5 crop-bottom=6");
@@ -100,7 +115,9 @@ ELEMENT_TEST(crop_properties_change_while_playing) {
   expect_equal(corners(rig.run(input)), "35,23 10,5");
   rig.set("crop-right=30");
   rig.expect_refusal(input, {"crop-left=10", "crop-right=30", "leaves nothing"});
-  rig.set("crop-right=29");
+  rig.set("crop-left=2147483647 crop-right=2147483647");
+  EXPECT(rig.push(input) <= GST_FLOW_NOT_NEGOTIATED);
+  rig.set("crop-left=10 crop-right=29");
   expect_equal(rig.run(input).shape(), "1x19");
 }
 

@@ -345,6 +345,67 @@ ELEMENT_TEST(ladder_answers_queries_for_all_branches) {
   expect_equal(most, 7 + (backend() == "cpu" ? 0 : 3 * frame_time));
 }
 
+ELEMENT_TEST(ladder_takes_caps_without_optional_fields) {
+  LadderRig rig;
+  Branch branch(rig, "width=4",
+                "video/x-raw,pixel-aspect-ratio=1/1,interlace-mode={interleaved,progressive}");
+  EXPECT(rig.push(Frame("video/x-raw,format=RGB,width=8,height=8")) == GST_FLOW_OK);
+  const Frame output = branch.pull();
+  expect_equal(output.shape(), "4x4");
+  expect_equal(output.field("interlace-mode"), "progressive");
+}
+
+void on_allocation_query(const Branch& branch, const std::function<void(GstQuery*)>& answer) {
+  watch_pad(branch.sink(), GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM | GST_PAD_PROBE_TYPE_PUSH,
+            [answer](GstPadProbeInfo* info) {
+              GstQuery* query = GST_PAD_PROBE_INFO_QUERY(info);
+              if (GST_QUERY_TYPE(query) != GST_QUERY_ALLOCATION) return GST_PAD_PROBE_OK;
+              answer(query);
+              return GST_PAD_PROBE_HANDLED;
+            });
+}
+
+ELEMENT_TEST(ladder_outlives_a_branch_that_shuts_down_in_mid_frame) {
+  LadderRig rig;
+  Branch leaving(rig, "width=32");
+  const Owned<GstBufferPool> pool(gst_video_buffer_pool_new());
+  on_allocation_query(
+      leaving, [&](GstQuery* query) { gst_query_add_allocation_pool(query, pool.get(), 0, 0, 0); });
+  rig.feed(0, 1);
+  rig.drain();
+  // This query comes after the first branch has been counted in, and before it gets its buffer.
+  Branch staying(rig, "width=16");
+  on_allocation_query(staying, [&](GstQuery*) {
+    leaving.unlink();
+    gst_buffer_pool_set_active(pool.get(), FALSE);
+  });
+  rig.feed(1, 1);
+  expect_equal(staying.pull().info().width, 16);
+}
+
+ELEMENT_TEST(ladder_asks_for_the_memory_that_passed_frames_need) {
+  LadderRig rig;
+  Branch aligned(rig);
+  Branch padded(rig);
+  Branch smaller(rig, "width=16");
+  const auto ask = [](const Branch& branch, gsize align, gsize padding) {
+    on_allocation_query(branch, [=](GstQuery* query) {
+      GstAllocationParams params{};
+      params.align = align;
+      params.padding = padding;
+      gst_query_add_allocation_param(query, nullptr, &params);
+    });
+  };
+  ask(aligned, 255, 0);
+  ask(padded, 15, 32);
+  ask(smaller, 4095, 64);
+  GstAllocationParams params;
+  gst_query_parse_nth_allocation_param(rig.query_allocation(numbered(0).caps()).get(), 0, nullptr,
+                                       &params);
+  expect_equal(params.align, 255);
+  expect_equal(params.padding, 32);
+}
+
 ELEMENT_TEST(ladder_refusals_name_their_cause) {
   {
     LadderRig rig;

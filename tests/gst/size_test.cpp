@@ -131,11 +131,39 @@ ELEMENT_TEST(size_past_the_limits_is_refused) {
   const Frame small(video_caps("GRAY8", 16, 64));
   Rig("", "video/x-raw,width=32768,height=2").expect_refusal(small, {"output", "32767"});
   Rig("width=32767").expect_refusal(small, {"output", "32767"});
+  for (const std::string side : {"width=", "height="}) {
+    for (const char* value : {"32768", "2147483647"}) {
+      Rig(side + value).expect_refusal(small, {value, "32767"});
+    }
+  }
+  expect_equal(scaled(small, "max-size=2147483647").shape(), "16x64");
   Rig("width=20000 height=20000").expect_refusal(small, {"output", "268435456"});
   Rig("width=8").expect_refusal(Frame(video_caps("GRAY8", 40000, 1)), {"input", "32767"});
   Rig("width=8").expect_refusal(
       {share(small.buffer()), parse_caps(video_caps("GRAY8", 20000, 20000))},
       {"input", "268435456"});
+}
+
+ELEMENT_TEST(size_of_downstream_is_preferred_only_for_passthrough, needs_cpu) {
+  // What a source that would like 320x240 chooses.
+  const auto choice = [](const char* properties) {
+    const Rig rig(properties, "video/x-raw,format=NV12,width=64,height=96");
+    const Owned<GstCaps> own =
+        parse_caps("video/x-raw,format={RGB,NV12},width=[1,4096],height=[1,4096]");
+    const Owned<GstCaps> offer(
+        gst_caps_make_writable(gst_pad_peer_query_caps(rig.harness()->srcpad, own.get())));
+    EXPECT(gst_caps_is_subset(offer.get(), own.get()));
+    GstStructure* first = gst_caps_get_structure(offer.get(), 0);
+    int width = 0;
+    gst_structure_fixate_field_nearest_int(first, "width", 320);
+    gst_structure_get_int(first, "width", &width);
+    expect_equal(gst_structure_get_string(first, "format"), "NV12");
+    return width;
+  };
+  expect_equal(choice(""), 64);
+  for (const char* busy : {"crop-left=100", "video-direction=90r", "height=96"}) {
+    expect_equal(choice(busy), 320, busy);
+  }
 }
 
 ELEMENT_TEST(size_changes_while_playing) {

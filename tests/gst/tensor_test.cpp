@@ -344,6 +344,12 @@ ELEMENT_TEST(tensor_takes_any_number_of_regions, needs_cpu) {
   expect_equal(rig.stat("frames"), 1);
 }
 
+ELEMENT_TEST(tensor_takes_caps_without_optional_fields) {
+  TensorRig rig(tiny);
+  EXPECT(rig.push(Frame("video/x-raw,format=RGB,width=8,height=8")) == GST_FLOW_OK);
+  expect_equal(rig.take().each("region-id"), "-1 ");
+}
+
 ELEMENT_TEST(tensor_refusals_name_their_cause) {
   for (const char* bad : {"", "1,2", "1,2,3,4", "1,2,3,", "1,,3", "a,b,c", "1;2;3", "1,2,3x",
                           "nan,1,1", "1,inf,1", "1,1,1e39"}) {
@@ -354,6 +360,8 @@ ELEMENT_TEST(tensor_refusals_name_their_cause) {
   TensorRig(tiny + "std=1,0,1").expect_refusal(numbered(0), {"none of them 0"});
   TensorRig(tiny + "std=1,1e-60,1").expect_refusal(numbered(0), {"none of them 0"});
   TensorRig("width=8").expect_refusal(numbered(0), {"width and height"});
+  TensorRig("width=8 height=32768").expect_refusal(numbered(0), {"32767"});
+  TensorRig(tiny + "batch-size=257").expect_refusal(numbered(0), {"257", "at most 256"});
   TensorRig("width=32767 height=32767").expect_refusal(numbered(0), {"2^28"});
   TensorRig("width=4096 height=4096 batch-size=256").expect_refusal(numbered(0), {"4 GiB"});
   TensorRig(tiny, "other/tensors,dimensions=5:5:3:1")

@@ -199,8 +199,9 @@ class Files(CommandTest):
         self.refuse(2, "no option", "--wat")
         for setting in "widht=3", "stats=x", "name=x":
             self.refuse(2, "no property", "in.png", setting)
-        for value in "-1", "40000", "10px", "", "1 ! fakesink":
-            self.refuse(2, "32767", "in.png", f"width={value}")
+        for value in "-1", "10px", "", "1 ! fakesink":
+            self.refuse(2, "a number from 0", "in.png", f"width={value}")
+        self.refuse(1, "32767", "in.png", "width=40000")
         self.refuse(2, "lanczos", "in.png", "method=best")
         self.refuse(1, "device 7", "in.png", "width=9", "device=7")
         self.refuse(1, "crop", "in.png", "crop-left=200")
