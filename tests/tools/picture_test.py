@@ -203,6 +203,7 @@ class Files(CommandTest):
             self.refuse(2, "a number from 0", "in.png", f"width={value}")
         self.refuse(1, "32767", "in.png", "width=40000")
         self.refuse(2, "lanczos", "in.png", "method=best")
+        self.refuse(2, "0xAARRGGBB", "in.png", "border-color=#ff0000")
         self.refuse(1, "device 7", "in.png", "width=9", "device=7")
         self.refuse(1, "crop", "in.png", "crop-left=200")
 

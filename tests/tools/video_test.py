@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 import tap
 from command import SCALE, CommandTest
@@ -115,6 +116,17 @@ class Video(CommandTest):
         Path("text").write_text("This is not a video.\n" * 20)
         for name in "cut.mp4", "sound.wav", "text":
             self.refuse(1, f"Cannot scale '{name}'", name)
+
+    def test_gif_is_refused_and_does_not_hang(self) -> None:
+        Image.new("RGB", (64, 48)).save("in.gif")
+        self.refuse(1, "image/gif", "in.gif")
+
+    def test_video_that_is_cut_short_gets_a_warning(self) -> None:
+        for name, muxer in ("in.mov", "qtmux faststart=true"), ("in.mkv", "matroskamux"):
+            self.make(name, muxer, "jpegenc", caps="format=I420,width=64,height=36", frames=150)
+            self.assertNotIn("Warning", self.scale(name).stderr)
+            os.truncate(name, os.path.getsize(name) // 2)
+            self.assertRegex(self.scale(name).stderr, r"ends after 2\.\d s of the file's 5\.0 s")
 
     def test_signals_leave_nothing(self) -> None:
         self.make("in.mp4", "mp4mux", caps="format=I420,width=64,height=36", frames=3000)

@@ -38,6 +38,7 @@ std::string range(const Spec* spec) {
 }
 
 std::string allowed_values(GParamSpec* spec) {
+  if (std::strcmp(spec->name, "border-color") == 0) return "a colour in the form 0xAARRGGBB";
   if (G_IS_PARAM_SPEC_INT(spec)) return range(G_PARAM_SPEC_INT(spec));
   if (G_IS_PARAM_SPEC_UINT(spec)) return range(G_PARAM_SPEC_UINT(spec));
   if (G_IS_PARAM_SPEC_BOOLEAN(spec)) return "true or false";

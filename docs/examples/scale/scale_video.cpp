@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cstdint>
 #include <cstdio>
 #include <string_view>
 
@@ -75,6 +76,7 @@ class Transcoder {
     Pipeline::link({source, decoder});
     Pipeline::link({muxer_, sink});
     g_signal_connect(decoder, "autoplug-continue", G_CALLBACK(should_decode), this);
+    g_signal_connect(decoder, "autoplug-select", G_CALLBACK(should_skip), this);
     g_signal_connect(decoder, "unknown-type", G_CALLBACK(on_unknown_type), this);
     g_signal_connect(decoder, "pad-added", G_CALLBACK(on_stream), this);
     g_signal_connect(decoder, "no-more-pads", G_CALLBACK(on_last_stream), this);
@@ -89,11 +91,21 @@ class Transcoder {
     return !self->can_copy(caps);
   }
 
+  // On GStreamer 1.22, libav's demuxers (GIF, IVF and others) spin for ever at the end of a file.
+  static int should_skip(GstElement* /*decoder*/, GstPad* /*pad*/, GstCaps* /*caps*/,
+                         GstElementFactory* factory, Transcoder* self) {
+    enum : std::uint8_t { try_it = 0, skip_it = 2 };  // No header has GstAutoplugSelectResult.
+    if (!g_str_has_prefix(GST_OBJECT_NAME(factory), "avdemux_")) return try_it;
+    self->skipped_demuxer_ = true;
+    return skip_it;
+  }
+
   static void on_unknown_type(GstElement* /*decoder*/, GstPad* /*pad*/, GstCaps* caps,
                               Transcoder* self) {
     const std::string type(media_type(caps));
-    if (!type.starts_with("video/") && !type.starts_with("audio/")) return;
-    self->pipeline_.fail("No GStreamer plugin here reads " + type +
+    if (!self->skipped_demuxer_ && !type.starts_with("video/") && !type.starts_with("audio/"))
+      return;
+    self->pipeline_.fail("No usable GStreamer plugin here reads " + type +
                          ". On Debian, gstreamer1.0-plugins-bad adds more formats.");
   }
 
@@ -179,17 +191,39 @@ class Transcoder {
   Container container_;
   GstElement* muxer_ = nullptr;
   std::atomic<bool> has_video_ = false;
+  std::atomic<bool> skipped_demuxer_ = false;
 };
+
+Report play_with_progress(Pipeline& pipeline) {
+  Progress progress;
+  Report report = pipeline.play([&](double fraction) { progress.show(fraction); });
+  if (report.frames == 0) throw std::runtime_error("It holds no frame that can be decoded.");
+  progress.show(1);
+  return report;
+}
+
+// Demuxers take a file that is cut short for one that has ended. Sound may outlast the picture, and
+// some durations are estimates, so this is no error.
+void warn_of_early_end(GstElement* scaler) {
+  gint64 position = 0;
+  gint64 duration = 0;
+  if (gst_element_query_position(scaler, GST_FORMAT_TIME, &position) &&
+      gst_element_query_duration(scaler, GST_FORMAT_TIME, &duration) && position >= 0 &&
+      duration - position > GST_SECOND) {
+    std::fprintf(
+        stderr,
+        "Warning: the picture ends after %.1f s of the file's %.1f s. It may be cut short.\n",
+        double(position) / GST_SECOND, double(duration) / GST_SECOND);
+  }
+}
 
 }  // namespace
 
 Report scale_video(Pipeline& pipeline, const std::string& input, const OutputFile& output,
                    FileType type) {
   const Transcoder transcoder(pipeline, input, output.descriptor(), type);
-  Progress progress;
-  Report report = pipeline.play([&](double fraction) { progress.show(fraction); });
-  if (report.frames == 0) throw std::runtime_error("It holds no frame that can be decoded.");
-  progress.show(1);
+  Report report = play_with_progress(pipeline);
+  warn_of_early_end(pipeline.scaler());
   if (container_for(type).h264 && (report.output_width % 2 != 0 || report.output_height % 2 != 0)) {
     std::fputs("Warning: H.264 holds an odd size only as 4:4:4, which some players lack.\n",
                stderr);
