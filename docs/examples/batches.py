@@ -76,10 +76,13 @@ def to_source(box: Box, item: Item) -> Box:
 
 
 def main() -> None:
+    Gst.init(None)
+    plugin = Gst.Registry.get().find_plugin("zescale")
+    version = plugin.get_version() if plugin else "is not installed"
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--version", action="version", version=f"zescale {version}")
     parser.add_argument("file")
     path = parser.parse_args().file
-    Gst.init(None)
     for batch, items in batches(path):
         for picture, item in zip(batch, items):
             box = detect(picture)

@@ -57,6 +57,7 @@ class Examples(CommandTest):
         self.assertEqual(
             self.call(sys.executable, script, "clip.mp4").stdout.splitlines(),
             [f"0.{n} s: {400 + 40 * n} 240 {600 + 40 * n} 360" for n in range(FRAMES)])
+        self.assertRegex(self.call(sys.executable, script, "--version").stdout, r"^zescale \d")
         self.assertIn("none.mp4", self.call(sys.executable, script, "none.mp4", status=1).stderr)
 
     def test_the_pages_commands(self) -> None:
