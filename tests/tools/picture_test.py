@@ -200,7 +200,8 @@ class Files(CommandTest):
         for setting in "widht=3", "stats=x", "name=x":
             self.refuse(2, "no property", "in.png", setting)
         for value in "-1", "10px", "", "1 ! fakesink":
-            self.refuse(2, "a number from 0", "in.png", f"width={value}")
+            self.refuse(2, "a whole number from 0 up,", "in.png", f"width={value}")
+        self.refuse(2, "from 1 to 5,", "in.png", "envelope=6")
         self.refuse(1, "32767", "in.png", "width=40000")
         self.refuse(2, "lanczos", "in.png", "method=best")
         self.refuse(2, "0xAARRGGBB", "in.png", "border-color=#ff0000")

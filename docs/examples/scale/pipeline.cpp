@@ -34,7 +34,9 @@ std::string setting_names(GObjectClass* type) {
 
 template <typename Spec>
 std::string range(const Spec* spec) {
-  return "a number from " + std::to_string(spec->minimum) + " to " + std::to_string(spec->maximum);
+  const std::string from = "a whole number from " + std::to_string(spec->minimum);
+  // The element states the limit of such a property itself.
+  return spec->maximum == G_MAXINT ? from + " up" : from + " to " + std::to_string(spec->maximum);
 }
 
 std::string allowed_values(GParamSpec* spec) {
