@@ -4,6 +4,7 @@
 #include <cstring>
 #include <span>
 
+#include "cpu/axis_order.hpp"
 #include "cpu/column_filter.hpp"
 
 namespace zescale::cpu {
@@ -250,8 +251,10 @@ std::unique_ptr<PlaneScaler> make_many_tap_scaler(const RowKernels& kernels,
   const auto like_first = [&first](const PlaneRecipe::Slot& slot) {
     return slot.taps == first.taps && slot.channel.step == first.channel.step;
   };
-  if (format.depth > most_fixed_depth || !std::ranges::all_of(recipe.slots, like_first))
+  if (format.depth > most_fixed_depth || !std::ranges::all_of(recipe.slots, like_first) ||
+      must_go_across_first(*first.taps, *recipe.down)) {
     return nullptr;
+  }
 
   const double down = tap_range(*recipe.down).overshoot;
   const TapRange range = tap_range(*first.taps);

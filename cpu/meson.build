@@ -2,6 +2,7 @@ highway_dep = dependency('libhwy', version: '>= 1.0.3', include_type: 'system')
 
 cpu_library = static_library('cpu',
   'alpha_pass.cpp',
+  'axis_order.cpp',
   'backend.cpp',
   'border.cpp',
   'column_filter.cpp',

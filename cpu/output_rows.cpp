@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <functional>
 
+#include "cpu/axis_order.hpp"
+#include "cpu/fixed_weights.hpp"
+
 namespace zescale::cpu {
 namespace {
 
@@ -123,8 +126,14 @@ class Resampler {
 
   Source in_floats(Channels channels, const Rect& rect, Source inner, const Scene::TapPair& taps) {
     scene_.note_kernel("float");
-    return resampled({scene_.kernels, channels, rect.width}, std::move(inner),
-                     counted_from(rect.x, taps.across), counted_from(rect.y, taps.down));
+    RowShape shape{scene_.kernels, channels, rect.width};
+    Taps across = counted_from(rect.x, taps.across);
+    if (must_go_across_first(taps.across, taps.down)) {
+      inner = resampled(shape, std::move(inner), across, copy_taps(0, rect.height));
+      shape.columns = across.size();
+      across = copy_taps(0, shape.columns);
+    }
+    return resampled(shape, std::move(inner), across, counted_from(rect.y, taps.down));
   }
 
   Source to_grid(Channels channels, Source inner, bool boxed) {
@@ -132,8 +141,8 @@ class Resampler {
     return in_floats(channels, rect_of(c), std::move(inner), scene_.taps(c, grid_, boxed));
   }
 
-  Source in_fixed_point(Channels group, const Scene::TapPair& taps) {
-    auto words = WordRows::make(scene_, group, taps);
+  Source in_fixed_point(Channels group, const Scene::TapPair& taps, double later_gain = 1) {
+    auto words = WordRows::make(scene_, group, taps, later_gain);
     if (!words) return nullptr;
     return widened({scene_.kernels, group, taps.across.size()}, std::move(words),
                    scene_.input().depth);
@@ -150,8 +159,9 @@ class Resampler {
       if (Source source = in_fixed_point(group, taps)) return source;
     }
     // Weights too many for 16 bits across can still go down in fixed point, where the work is.
-    if (taps.down.count > 2) {
-      if (Source columns = in_fixed_point(group, {copy_taps(rect.x, rect.width), taps.down})) {
+    if (taps.down.count > 2 && !must_go_across_first(taps.across, taps.down)) {
+      if (Source columns = in_fixed_point(group, {copy_taps(rect.x, rect.width), taps.down},
+                                          1 + 2 * tap_range(taps.across).overshoot)) {
         return in_floats(group, rect, std::move(columns),
                          {taps.across, copy_taps(rect.y, taps.down.size())});
       }

@@ -46,7 +46,8 @@ class Scene {
   TapPair taps(const Sampling& sampling, bool boxed);
 
   // Completes the recipe with what the source and the tolerances say. Null if none will do.
-  std::unique_ptr<PlaneScaler> plane_scaler(PlaneRecipe recipe);
+  // `later_gain` is the most by which a filter that follows can magnify its errors.
+  std::unique_ptr<PlaneScaler> plane_scaler(PlaneRecipe recipe, double later_gain = 1);
 
   void note_kernel(const char* name) { kernel_names_.insert(name); }
   [[nodiscard]] const std::set<std::string>& kernel_names() const { return kernel_names_; }

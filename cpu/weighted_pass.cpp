@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "cpu/axis_order.hpp"
 #include "cpu/pass.hpp"
 #include "cpu/scratch.hpp"
 
@@ -106,7 +107,10 @@ std::unique_ptr<Pass> make_weighted_pass(Scene& scene) {
     return nullptr;
   }
   const Scene::TapPair taps = scene.taps(0, 0, false);
-  if (std::max(taps.across.count, taps.down.count) > most_taps) return nullptr;
+  if (std::max(taps.across.count, taps.down.count) > most_taps ||
+      must_go_across_first(taps.across, taps.down)) {
+    return nullptr;
+  }
   return std::make_unique<WeightedPass>(scene, taps);
 }
 

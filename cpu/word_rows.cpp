@@ -5,7 +5,7 @@
 namespace zescale::cpu {
 
 std::unique_ptr<WordRows> WordRows::make(Scene& scene, Channels channels,
-                                         const Scene::TapPair& taps) {
+                                         const Scene::TapPair& taps, double later_gain) {
   PlaneRecipe recipe;
   for (int c = 0; c < channel_count; ++c) {
     if (channels[c]) recipe.slots.push_back({scene.input().channels[c], &taps.across});
@@ -13,7 +13,7 @@ std::unique_ptr<WordRows> WordRows::make(Scene& scene, Channels channels,
   recipe.down = &taps.down;
   recipe.cells = taps.across.size();
   recipe.sink.kind = RowSink::Kind::words;
-  auto scaler = scene.plane_scaler(std::move(recipe));
+  auto scaler = scene.plane_scaler(std::move(recipe), later_gain);
   if (!scaler) return nullptr;
   return std::make_unique<WordRows>(std::move(scaler), channels,
                                     Size{taps.across.size(), taps.down.size()},

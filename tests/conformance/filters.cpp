@@ -64,6 +64,14 @@ void crossed_ratios(Cases& cases) {
     cases.check(plan_for("GRAY8", {max_side, 1}, {1, max_side}, method));
     cases.check(plan_for("GRAY8", {1, max_side}, {max_side, 1}, method));
   }
+  for (const Format& format : depths_and_layouts()) {
+    for (const Method method : {Method::bilinear, Method::four_tap, Method::lanczos}) {
+      Plan plan = plan_for(format, {700, 9}, {9, 500}, method);
+      crop(plan, {3, 1, 690, 7});
+      plan.outputs[0].orientation = {cases.random.one_in(2), cases.random.one_in(2), false};
+      cases.check(plan, {Pattern::noise, Alpha::patches});
+    }
+  }
 }
 
 void flat_colours(Cases& cases) {

@@ -33,6 +33,7 @@ void add_tests(const Suite& suite) {
   add_colour_tests(suite);
   add_geometry_tests(suite);
   add_output_tests(suite);
+  add_limit_tests(suite);
   add_random_tests(suite);
   add_known_cases(suite);
 }

@@ -54,6 +54,7 @@ void add_filter_tests(const Suite& suite);
 void add_colour_tests(const Suite& suite);
 void add_geometry_tests(const Suite& suite);
 void add_output_tests(const Suite& suite);
+void add_limit_tests(const Suite& suite);
 void add_random_tests(const Suite& suite);
 void add_known_cases(const Suite& suite);
 
