@@ -1,4 +1,5 @@
-// Alpha weighting of four-byte pixels, each held as four floats.
+// Alpha weighting: finding the rows that need it, and doing it on four-byte pixels, each held as
+// four floats.
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cpu/simd/alpha_pixels.cpp"
 #include <hwy/foreach_target.h>
@@ -87,7 +88,8 @@ HWY_FLATTEN void unpremultiply_pixels(const AlphaPixels& layout, const float* ro
     const Pixels sums = LoadU(f32, row + at);
     const Pixels cover = shuffled(sums, alphas);
     const Pixels values = IfThenElse(is_alpha, cover, shuffled(sums, order) / Max(cover, floor));
-    const Sums rounded = Max(ConvertTo(i32, values + Set(f32, 0.5F)), opaque);
+    // Highway 1.0 fails to saturate values just past 2^15 when it narrows them to bytes.
+    const Sums rounded = Max(ConvertTo(i32, Min(values + Set(f32, 0.5F), Set(f32, 255))), opaque);
     const Sums plain = PromoteTo(i32, LoadU(stored, target + at));
     StoreU(DemoteTo(stored, IfThenElse(RebindMask(i32, cover < floor), plain, rounded)), stored,
            target + at);
@@ -96,7 +98,37 @@ HWY_FLATTEN void unpremultiply_pixels(const AlphaPixels& layout, const float* ro
 
 #endif
 
-void add_alpha_pixels_for_target([[maybe_unused]] RowKernels& kernels) {
+CommonBits common_bits(const std::uint8_t* row, int bytes) {
+  CommonBits bits;
+  int at = 0;
+#if HWY_TARGET != HWY_SCALAR
+  auto all = Set(u8, 0xff);
+  auto any = Zero(u8);
+  for (; at + 2 * vector_bytes <= bytes; at += 2 * vector_bytes) {
+    const auto first = LoadU(u8, row + at);
+    const auto second = LoadU(u8, row + at + vector_bytes);
+    all = all & first & second;
+    any = Or3(any, first, second);
+  }
+  HWY_ALIGN std::array<std::uint64_t, vector_bytes / 8> words{};
+  Store(BitCast(u64, all), u64, words.data());
+  for (const std::uint64_t word : words) bits.all &= word;
+  Store(BitCast(u64, any), u64, words.data());
+  for (const std::uint64_t word : words) bits.any |= word;
+#endif
+  const auto take = [&](int length) {
+    CommonBits word;
+    std::memcpy(&word.all, row + at, length);
+    std::memcpy(&word.any, row + at, length);
+    bits = {bits.all & word.all, bits.any | word.any};
+  };
+  for (; at + 8 <= bytes; at += 8) take(8);
+  if (at < bytes) take(bytes - at);
+  return bits;
+}
+
+void add_alpha_pixels_for_target(RowKernels& kernels) {
+  kernels.common_bits = common_bits;
 #if HWY_TARGET != HWY_SCALAR
   kernels.premultiply_pixels = premultiply_pixels;
   kernels.filter_pixels = filter_pixels;

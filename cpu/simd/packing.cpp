@@ -159,42 +159,9 @@ void pack(PixelLayout layout, const PackSlot* slots, int pixels, std::uint8_t* t
   }
 }
 
-CommonBits common_bits(const std::uint8_t* row, int bytes) {
-  CommonBits bits;
-  int at = 0;
-#if HWY_TARGET != HWY_SCALAR
-  const hn::ScalableTag<std::uint8_t> u8;
-  const hn::ScalableTag<std::uint64_t> u64;
-  constexpr int step = hn::MaxLanes(u8);
-  auto all = Set(u8, 0xff);
-  auto any = Zero(u8);
-  for (; at + 2 * step <= bytes; at += 2 * step) {
-    const auto first = LoadU(u8, row + at);
-    const auto second = LoadU(u8, row + at + step);
-    all = all & first & second;
-    any = Or3(any, first, second);
-  }
-  HWY_ALIGN std::array<std::uint64_t, step / 8> words{};
-  Store(BitCast(u64, all), u64, words.data());
-  for (const std::uint64_t word : words) bits.all &= word;
-  Store(BitCast(u64, any), u64, words.data());
-  for (const std::uint64_t word : words) bits.any |= word;
-#endif
-  const auto take = [&](int length) {
-    CommonBits word;
-    std::memcpy(&word.all, row + at, length);
-    std::memcpy(&word.any, row + at, length);
-    bits = {bits.all & word.all, bits.any | word.any};
-  };
-  for (; at + 8 <= bytes; at += 8) take(8);
-  if (at < bytes) take(bytes - at);
-  return bits;
-}
-
 void add_packing_for_target(RowKernels& kernels) {
   kernels.unpack = unpack;
   kernels.pack = pack;
-  kernels.common_bits = common_bits;
 }
 
 }  // namespace

@@ -63,6 +63,21 @@ void overshoot(Cases& cases) {
   }
 }
 
+// Weights of -1/4, 3/4, 3/4 and -1/4 leave an alpha of 3/4, so colour comes to 170 times 193: just
+// past 2^15.
+void cancelling_alpha(Cases& cases) {
+  Plan plan = plan_for("RGBA", {4, 1}, {5, 1});
+  plan.outputs[0].filter = {Method::sinc, 2};
+  cases.attempt(plan, [](Trial& trial) {
+    const Picture result = trial.scale(trial.source([](int channel, int x, int /*y*/) {
+      return (channel == alpha_channel ? std::array{254, 85, 85, 253}
+                                       : std::array{0, 193, 193, 0})[x];
+    }));
+    const double red = result.get(0, 2, 0);
+    require(red == 255, "a colour far above white is clipped to " + std::to_string(red));
+  });
+}
+
 Format any_format(Random& random) {
   if (random.one_in(6)) return random.pick(stand_in_formats());
   if (random.one_in(3)) return random.pick(native_formats());
@@ -122,6 +137,7 @@ void flat_rows(Cases& cases) {
 
 void add_limit_tests(const Suite& suite) {
   suite.add("/limits/overshoot", overshoot);
+  suite.add("/limits/cancelling-alpha", cancelling_alpha);
   suite.add("/limits/long-rows", long_rows);
   suite.add("/limits/flat-rows", flat_rows);
 }
