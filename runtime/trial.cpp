@@ -15,13 +15,41 @@ namespace {
 constexpr std::uint8_t unwritten = 0xa5;
 constexpr std::uint32_t border_color = 0xff2060c0;
 
-std::ptrdiff_t picture_bytes(const FrameSpec& spec) {
-  std::size_t bytes = 0;
+constexpr int row_padding = 12;
+
+std::ptrdiff_t stride_of(const FrameSpec& spec, int plane, int padding) {
+  return static_cast<std::ptrdiff_t>(spec.format.row_bytes(plane, spec.size.width)) + padding;
+}
+
+std::ptrdiff_t picture_bytes(const FrameSpec& spec, int padding) {
+  std::ptrdiff_t bytes = 0;
   for (int plane = 0; plane < spec.format.planes(); ++plane) {
-    bytes +=
-        spec.format.row_bytes(plane, spec.size.width) * spec.format.rows(plane, spec.size.height);
+    bytes += stride_of(spec, plane, padding) * spec.format.rows(plane, spec.size.height);
   }
-  return static_cast<std::ptrdiff_t>(bytes);
+  return bytes;
+}
+
+TargetFrame frame_at(std::uint8_t* start, const FrameSpec& spec, int padding) {
+  TargetFrame frame;
+  for (int plane = 0; plane < spec.format.planes(); ++plane) {
+    frame[plane] = {start, stride_of(spec, plane, padding)};
+    start = frame[plane].row(spec.format.rows(plane, spec.size.height));
+  }
+  return frame;
+}
+
+// `job`, whose memory begins at `start`, for a copy of that memory in `block`.
+Job moved_into(const HostBlock& block, const std::uint8_t* start, Job job) {
+  const auto move = [&](auto& frame) {
+    for (auto& plane : frame) {
+      if (plane.data == nullptr) continue;
+      plane.data = block.data() + (plane.data - start);
+      plane.block = &block;
+    }
+  };
+  for (SourceFrame& input : job.inputs) move(input);
+  for (Target& target : job.targets) move(target.frame);
+  return job;
 }
 
 std::uint8_t* sample_at(const TargetFrame& frame, const Channel& channel, int x, int y) {
@@ -102,60 +130,82 @@ std::string compare(const Plan& plan, const Target& got, const Target& expected,
   return {};
 }
 
-}  // namespace
-
-Trial::Trial(Plan plan) : plan_(std::move(plan)) {
-  std::uint32_t seed = 1;
-  for (int i = 0; i < plan_.input_batch; ++i) {
-    const TargetFrame frame = make_frame(plan_.input, 1);
-    fill_with_noise(frame, plan_.input, seed);
-    SourceFrame& source = job_.inputs.emplace_back();
-    for (int p = 0; p < max_planes; ++p) source[p] = {frame[p].data, frame[p].stride, nullptr};
-  }
-  for (const Output& output : plan_.outputs) {
-    Target target;
-    target.output = static_cast<int>(job_.targets.size());
-    target.pictures = output.batch;
-    target.picture_stride = picture_bytes(output.frame);
-    target.frame = make_frame(output.frame, output.batch);
-    for (int i = 0; i < output.batch; ++i) {
-      // From the last input backwards, so that one item is enough to read past the first slice.
-      const int input = plan_.input_batch - 1 - i % plan_.input_batch;
-      target.items.push_back({input, output.placement, Field::top, border_color});
-    }
-    job_.targets.push_back(std::move(target));
-  }
-}
-
-TargetFrame Trial::make_frame(const FrameSpec& spec, int pictures) {
-  std::uint8_t* next = memory_.emplace_back(picture_bytes(spec) * pictures, unwritten).data();
-  TargetFrame frame;
-  for (int p = 0; p < spec.format.planes(); ++p) {
-    frame[p] = {next, static_cast<std::ptrdiff_t>(spec.format.row_bytes(p, spec.size.width)),
-                nullptr};
-    next = frame[p].row(spec.format.rows(p, spec.size.height));
-  }
-  return frame;
-}
-
-StreamStats Trial::run(Backend& backend, KernelLevel kernels) {
-  const auto stream =
-      backend.open(plan_, {.threads = 1, .frames_in_flight = 1, .kernels = kernels});
-  stream->submit(job_);
-  stream->wait();
-  return stream->stats();
-}
-
-std::string Trial::difference(const Trial& expected) const {
-  for (const Target& target : job_.targets) {
+std::string compare(const Plan& plan, const Job& got, const Job& expected) {
+  for (const Target& target : got.targets) {
     for (int picture = 0; picture < target.pictures; ++picture) {
       for (int c = 0; c < channel_count; ++c) {
-        std::string text = compare(plan_, target, expected.job_.targets[target.output], picture, c);
+        std::string text = compare(plan, target, expected.targets[target.output], picture, c);
         if (!text.empty()) return text;
       }
     }
   }
   return {};
+}
+
+}  // namespace
+
+Trial::Trial(Plan plan)
+    : plan_(std::move(plan)), plain_(make_round(0, 1)), padded_(make_round(row_padding, 2)) {}
+
+Trial::Round Trial::make_round(int padding, std::uint32_t seed) const {
+  std::ptrdiff_t bytes = picture_bytes(plan_.input, padding) * plan_.input_batch;
+  for (const Output& output : plan_.outputs) {
+    bytes += picture_bytes(output.frame, padding) * output.batch;
+  }
+  Round round{std::vector<std::uint8_t>(bytes, unwritten), {}};
+  std::uint8_t* next = round.memory.data();
+  // Targets come first, since their samples may be larger and so need more alignment.
+  for (const Output& output : plan_.outputs) {
+    Target target;
+    target.output = static_cast<int>(round.job.targets.size());
+    target.pictures = output.batch;
+    target.picture_stride = picture_bytes(output.frame, padding);
+    target.frame = frame_at(next, output.frame, padding);
+    next += target.picture_stride * output.batch;
+    for (int i = 0; i < output.batch; ++i) {
+      // From the last input backwards, so that one item is enough to read past the first slice.
+      const int input = plan_.input_batch - 1 - i % plan_.input_batch;
+      target.items.push_back({input, output.placement, Field::top, border_color});
+    }
+    round.job.targets.push_back(std::move(target));
+  }
+  for (int i = 0; i < plan_.input_batch; ++i, next += picture_bytes(plan_.input, padding)) {
+    const TargetFrame frame = frame_at(next, plan_.input, padding);
+    fill_with_noise(frame, plan_.input, seed);
+    SourceFrame& source = round.job.inputs.emplace_back();
+    for (int p = 0; p < max_planes; ++p) source[p] = {frame[p].data, frame[p].stride};
+  }
+  return round;
+}
+
+StreamStats Trial::run(Backend& backend, KernelLevel kernels) {
+  const auto stream =
+      backend.open(plan_, {.threads = 1, .frames_in_flight = 1, .kernels = kernels});
+  run(backend, *stream);
+  return stream->stats();
+}
+
+void Trial::run(Backend& backend, Stream& stream) {
+  stream.submit(plain_.job);
+  stream.wait();
+
+  std::vector<std::uint8_t>& memory = padded_.memory;
+  block_ = backend.allocate(memory.size());
+  if (block_) {
+    std::ranges::copy(memory, block_->data());
+    pinned_job_ = moved_into(*block_, memory.data(), padded_.job);
+  }
+  stream.submit(block_ ? pinned_job_ : padded_.job);
+  stream.wait();
+  if (block_) std::copy_n(block_->data(), memory.size(), memory.begin());
+  ran_padded_ = true;
+}
+
+std::string Trial::difference(const Trial& expected) const {
+  std::string text = compare(plan_, plain_.job, expected.plain_.job);
+  if (!text.empty() || !ran_padded_ || !expected.ran_padded_) return text;
+  text = compare(plan_, padded_.job, expected.padded_.job);
+  return text.empty() ? text : text + ", in a second frame with padded rows";
 }
 
 }  // namespace zescale

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -9,7 +9,9 @@
 
 namespace zescale {
 
-// One job of seeded noise for a plan, with its memory. Every trial of a plan has the same input.
+// Two jobs of seeded noise for a plan, with their memory. Every trial of a plan has the same input.
+// The second has padded rows, in pinned memory where there is any: it shows stale pixels and wrong
+// pitched transfers.
 class Trial {
  public:
   explicit Trial(Plan plan);
@@ -17,19 +19,30 @@ class Trial {
   Trial& operator=(const Trial&) = delete;
   ~Trial() = default;
 
-  [[nodiscard]] const Job& job() const { return job_; }
+  [[nodiscard]] const Job& job() const { return plain_.job; }
   // On one thread, through a stream of its own.
   StreamStats run(Backend& backend, KernelLevel kernels = KernelLevel::best);
+  // Both jobs, through a stream of `backend`, which this must outlive.
+  void run(Backend& backend, Stream& stream);
   // The first sample that is further from `expected`'s than two correct back ends can be, in words.
-  // Empty if there is none.
+  // Empty if there is none. The second job counts if both trials have run it.
   [[nodiscard]] std::string difference(const Trial& expected) const;
 
  private:
-  TargetFrame make_frame(const FrameSpec& spec, int pictures);
+  struct Round {
+    std::vector<std::uint8_t> memory;
+    Job job;
+  };
+
+  [[nodiscard]] Round make_round(int padding, std::uint32_t seed) const;
 
   Plan plan_;
-  Job job_;
-  std::deque<std::vector<std::uint8_t>> memory_;
+  Round plain_;
+  Round padded_;
+  bool ran_padded_ = false;
+  // A stream that has failed may use these until it is destroyed.
+  std::shared_ptr<HostBlock> block_;
+  Job pinned_job_;
 };
 
 }  // namespace zescale

@@ -32,7 +32,7 @@ void test_image_arrays() {
   const StreamStats stats = checked.run(*select_backend(BackendChoice::opencl, 0));
   g_assert_true(difference_from_cpu(checked, plan).empty());
   g_assert_true(stats.backend == "opencl");
-  g_assert_cmpuint(stats.uploads, ==, 3);
+  g_assert_cmpuint(stats.uploads, ==, 6);  // The trial's two jobs alone.
   g_assert_cmpint(stats.kernels.find("_array") != std::string::npos, ==, right);
 }
 

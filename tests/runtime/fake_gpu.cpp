@@ -50,7 +50,8 @@ class FakeStream final : public Stream {
     if (gpu_.writes_nothing) return;
     cpu_->submit(job);
     cpu_->wait();
-    if (wrong_) spoil(job);
+    if (wrong_ || (gpu_.wrong_when_pinned && job.targets.back().frame[0].block != nullptr))
+      spoil(job);
   }
 
   [[nodiscard]] StreamStats stats() const override {

@@ -18,6 +18,7 @@ struct FakeGpu {
   // Kernels above this level give one wrong sample. With none, they all do.
   std::optional<KernelLevel> right_from = KernelLevel::best;
   bool writes_nothing = false;
+  bool wrong_when_pinned = false;
 
   // What fails, and how. All but `fails_to_open` spare the self-check's streams.
   ErrorKind failure = ErrorKind::device_lost;

@@ -93,7 +93,7 @@ void test_named() {
 void test_checks_once() {
   FakeGpu ze(Api::level_zero);
   const auto machine = machine_with({&ze});
-  g_assert_cmpuint(User(machine).expect_on("level-zero").uploads, ==, 1);
+  g_assert_cmpuint(User(machine).expect_on("level-zero").uploads, ==, 2);
   g_assert_cmpint(ze.checks, ==, 1);
   User(machine, BackendChoice::level_zero).expect_on("level-zero", plan_of("RGBA", 90, {70, 40}));
   g_assert_cmpint(ze.checks, ==, 1);
@@ -127,6 +127,14 @@ void test_wrong_device() {
     expect_error(ErrorKind::unsupported, "Fake level-zero (driver Sham 1.0) failed its self-check",
                  [&] { User(machine, BackendChoice::level_zero).expect_on("level-zero"); });
   }
+}
+
+void test_wrong_in_pinned_memory() {
+  FakeGpu ze(Api::level_zero);
+  ze.wrong_when_pinned = true;
+  const User user(machine_with({&ze}));
+  user.expect_on("cpu");
+  user.expect_one_warning({"self-check", "padded rows"});
 }
 
 void test_skipped_check() {
@@ -282,6 +290,7 @@ int main(int argc, char** argv) {
   add("/self-check/once", test_checks_once);
   add("/self-check/plainer-kernels", test_plainer_kernels);
   add("/self-check/wrong-device", test_wrong_device);
+  add("/self-check/wrong-in-pinned-memory", test_wrong_in_pinned_memory);
   add("/self-check/skipped", test_skipped_check);
   add("/hand-over/cannot-open", test_cannot_open);
   add("/hand-over/cannot-hold", test_cannot_hold);

@@ -86,13 +86,12 @@ void check_case(Backend& backend, const Case& item, KernelLevel level, const Tri
   check.name = item.name + suffixes.at(static_cast<std::size_t>(level));
   bool repeated = false;
   const auto failure = failure_of([&] {
-    const Trial trial(item.plan);
+    Trial trial(item.plan);
     const auto stream = backend.open(item.plan, {.frames_in_flight = 1, .kernels = level});
     check.kernels = stream->stats().kernels;
     repeated = !seen.insert(check.kernels).second;
     if (repeated) return;
-    stream->submit(trial.job());
-    stream->wait();
+    trial.run(backend, *stream);
     check.detail = trial.difference(expected);
     time_runs(*stream, trial.job(), check);
     if (check.detail.empty()) check.detail = trial.difference(expected);
