@@ -71,8 +71,8 @@ int ColumnFilter::steps(ByteRange range) const {
   return calls * ((samples + run - 1) / run);
 }
 
-void ColumnFilter::filter(const SourcePlane& plane, ByteRange range, int y, Strip words,
-                          Prefetcher& prefetcher) {
+std::uint32_t ColumnFilter::filter(const SourcePlane& plane, ByteRange range, int y, Strip words,
+                                   Prefetcher& prefetcher) {
   const int samples = range.size() / format_.sample_bytes();
   const std::uint8_t* source = plane.data + range.begin;
   if (kind_ == Kind::staged) return sum_staged(source, plane.stride, samples, y, words, prefetcher);
@@ -80,18 +80,20 @@ void ColumnFilter::filter(const SourcePlane& plane, ByteRange range, int y, Stri
     sum_exactly(source, plane.stride, samples, y + row,
                 reinterpret_cast<std::int16_t*>(words.row(row)), prefetcher);
   }
+  return 0;
 }
 
-void ColumnFilter::sum_staged(const std::uint8_t* source, std::ptrdiff_t stride, int samples, int y,
-                              Strip words, Prefetcher& prefetcher) {
+std::uint32_t ColumnFilter::sum_staged(const std::uint8_t* source, std::ptrdiff_t stride,
+                                       int samples, int y, Strip words, Prefetcher& prefetcher) {
   const auto firsts = std::span(first_rows_).subspan(y, words.rows);
   const auto [top, last] = std::ranges::minmax(firsts);
   const std::ptrdiff_t sample_bytes = format_.sample_bytes();
   std::int16_t* staged = &staged_[staged_samples];  // Staging may reach back before it.
+  std::uint32_t common = ~0U;
   for (int x = 0; x < samples; x += staged_samples) {
     const int length = std::min(samples - x, staged_samples);
-    kernels_->stage({source + top * stride + x * sample_bytes, stride, last - top + count_, length,
-                     format_.depth, format_.shift, staged});
+    common &= kernels_->stage({source + top * stride + x * sample_bytes, stride,
+                               last - top + count_, length, format_.depth, format_.shift, staged});
     for (int row = 0; row < words.rows; ++row) {
       prefetcher.step();
       std::int16_t* result = reinterpret_cast<std::int16_t*>(words.row(row)) + x;
@@ -103,6 +105,7 @@ void ColumnFilter::sum_staged(const std::uint8_t* source, std::ptrdiff_t stride,
       }
     }
   }
+  return common;
 }
 
 void ColumnFilter::sum_exactly(const std::uint8_t* source, std::ptrdiff_t stride, int samples,

@@ -30,15 +30,16 @@ class ColumnFilter {
   [[nodiscard]] int steps(ByteRange range) const;
 
   // Makes the rows of `words` from output row `y` on. `range` holds at least a vector of words.
-  void filter(const SourcePlane& plane, ByteRange range, int y, Strip words,
-              Prefetcher& prefetcher);
+  // Returns bits that are set in every four bytes read, where it learns that, and otherwise 0.
+  std::uint32_t filter(const SourcePlane& plane, ByteRange range, int y, Strip words,
+                       Prefetcher& prefetcher);
 
  private:
   ColumnFilter(const RowKernels& kernels, const PlaneRecipe& recipe, Kind kind, int weight_bits);
 
   [[nodiscard]] double rounding_error() const;
-  void sum_staged(const std::uint8_t* source, std::ptrdiff_t stride, int samples, int y,
-                  Strip words, Prefetcher& prefetcher);
+  std::uint32_t sum_staged(const std::uint8_t* source, std::ptrdiff_t stride, int samples, int y,
+                           Strip words, Prefetcher& prefetcher);
   void sum_exactly(const std::uint8_t* source, std::ptrdiff_t stride, int samples, int y,
                    std::int16_t* words, Prefetcher& prefetcher);
 

@@ -89,15 +89,16 @@ class ManyTapScaler final : public PlaneScaler {
     Prefetcher prefetcher = lookahead_.after(plane, y, prefetch_steps_);
     Strip words = words_.strip(target.rows);
     words.data += row_slack * sizeof(std::int16_t);  // The first pair may begin before the row.
+    std::uint32_t common = ~0U;
     for (const Tile& tile : tiles_) {
-      columns_.filter(plane, tile.source, y, words, prefetcher);
+      common &= columns_.filter(plane, tile.source, y, words, prefetcher);
       for (int top = 0; top < target.rows; top += kernels_.rows_across) {
         const int rows = std::min(target.rows - top, kernels_.rows_across);
         filter_across(tile, words_[top] + row_slack, {target.row(top), target.stride, rows},
                       prefetcher);
       }
     }
-    return 0;
+    return filter_.by_pixel && layout_.step == 4 ? in_target_order(common) : 0;
   }
 
   [[nodiscard]] const char* name() const override { return "many-tap"; }
@@ -105,6 +106,13 @@ class ManyTapScaler final : public PlaneScaler {
  private:
   [[nodiscard]] int cell_words() const { return 2 * kernels_.rows_across; }
   [[nodiscard]] int samples_per_entry() const { return filter_.by_pixel ? 4 : 1; }
+
+  [[nodiscard]] std::uint32_t in_target_order(std::uint32_t pixel) const {
+    std::uint32_t bytes = 0;
+    for (int i = 0; i < 4; ++i)
+      bytes |= (pixel >> (8 * filter_.cell_of_byte[i]) & 0xffU) << (8 * i);
+    return bytes;
+  }
 
   void cut_tiles(const PlaneRecipe& recipe, const PairedTaps& taps,
                  std::span<const PlaneRecipe::Sample> samples) {

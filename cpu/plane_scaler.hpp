@@ -53,8 +53,8 @@ class PlaneScaler {
   PlaneScaler& operator=(const PlaneScaler&) = delete;
   virtual ~PlaneScaler() = default;
 
-  // Makes the strip that begins at `y`, a multiple of `strip_rows`. Returns bits that are set in
-  // every four bytes made, where it learns that for free, and otherwise 0.
+  // Makes the strip that begins at `y`, a multiple of `strip_rows`. Of every four bytes made,
+  // returns 0xff for those that it has seen to be 0xff, if it learns that cheaply.
   virtual std::uint32_t scale(const SourceFrame& frame, int y, Strip target) = 0;
   [[nodiscard]] virtual const char* name() const = 0;
 };

@@ -254,7 +254,8 @@ struct RowKernels {
   // Returns the AND of every four bytes that it made, before `opaque_bits`. Steps the prefetcher
   // for each load of each two vectors of the tables.
   std::uint32_t (*two_tap)(const TwoTapStrip&, const Prefetcher&) = nullptr;
-  void (*stage)(const Staging&) = nullptr;
+  // Returns the AND of every four samples, if they are bytes, and otherwise 0.
+  std::uint32_t (*stage)(const Staging&) = nullptr;
   void (*sum_staged)(const StagedSums&) = nullptr;
   void (*sum_columns)(const ColumnSums&, Prefetcher&) = nullptr;
   void (*pair_up)(const Pairing&) = nullptr;

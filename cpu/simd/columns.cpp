@@ -26,16 +26,19 @@ HWY_INLINE Words load_samples(const std::uint8_t* row, std::ptrdiff_t x, int shi
 }
 
 template <bool Wide>
-HWY_FLATTEN void stage_rows(const Staging& staging) {
+HWY_FLATTEN std::uint32_t stage_rows(const Staging& staging) {
   const int shift = staging.shift;
   const int raise = Wide ? staged_bits - staging.depth : staged_bits - 8;
   const int samples = staging.samples;
   const std::ptrdiff_t stride = staging.stride;
   const std::uint8_t* row = staging.source;
   std::int16_t* to = staging.staged;
+  Words common = Set(i16, Wide ? 0 : 0xff);
   for (int left = staging.rows; left > 0; --left, row += stride, to += staged_samples) {
     const auto widen = [&](int x) HWY_ATTR {
-      StoreU(ShiftLeftSame(load_samples<Wide>(row, x, shift), raise), i16, to + x);
+      const Words words = load_samples<Wide>(row, x, shift);
+      if constexpr (!Wide) common = settled(common & words);
+      StoreU(ShiftLeftSame(words, raise), i16, to + x);
     };
     if (samples == staged_samples) {
 #pragma GCC unroll 16
@@ -44,10 +47,11 @@ HWY_FLATTEN void stage_rows(const Staging& staging) {
       for (int x = 0; x < samples; x += vector_words) widen(std::min(x, samples - vector_words));
     }
   }
+  return common_groups(narrow_blocks(u8, common, common));
 }
 
-void stage(const Staging& staging) {
-  staging.depth > 8 ? stage_rows<true>(staging) : stage_rows<false>(staging);
+std::uint32_t stage(const Staging& staging) {
+  return staging.depth > 8 ? stage_rows<true>(staging) : stage_rows<false>(staging);
 }
 
 template <int Count>

@@ -10,6 +10,8 @@
 
 #include <algorithm>
 #include <cstring>
+#include <functional>
+#include <numeric>
 
 #include "cpu/row_kernels.hpp"
 
@@ -129,6 +131,13 @@ HWY_INLINE Bytes high_bytes(Words first, Words second) {
   return narrow_blocks(u8, BitCast(i16, hn::ShiftRight<8>(BitCast(u16, first))),
                        BitCast(i16, hn::ShiftRight<8>(BitCast(u16, second))));
 #endif
+}
+
+// The AND of every four bytes.
+HWY_INLINE std::uint32_t common_groups(Bytes bytes) {
+  HWY_ALIGN std::array<std::uint32_t, vector_sums> groups{};
+  Store(BitCast(u32, bytes), u32, groups.data());
+  return std::accumulate(groups.begin(), groups.end(), ~0U, std::bit_and());
 }
 
 // One vector's entry of a GatherView. `Parts` is the view's, or 0 for any.

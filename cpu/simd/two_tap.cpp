@@ -4,9 +4,6 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include <functional>
-#include <numeric>
-
 #include "cpu/simd/dispatch.hpp"
 #include "cpu/simd/fixed_point-inl.hpp"
 
@@ -159,9 +156,7 @@ HWY_FLATTEN std::uint32_t blend_columns(const TwoTapStrip& strip, Prefetcher pre
       std::memcpy(target.row(y) + x, ragged[y].data(), static_cast<unsigned>(bytes - x));
     }
   }
-  HWY_ALIGN std::array<std::uint32_t, vector_sums> groups{};
-  Store(BitCast(u32, common), u32, groups.data());
-  return std::accumulate(groups.begin(), groups.end(), ~0U, std::bit_and());
+  return common_groups(common);
 }
 
 struct TwoTapLoop {
