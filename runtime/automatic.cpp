@@ -8,6 +8,7 @@
 #include "runtime/after_loss.hpp"
 #include "runtime/failure.hpp"
 #include "runtime/hand_over.hpp"
+#include "runtime/staging_rule.hpp"
 
 namespace zescale {
 namespace {
@@ -93,11 +94,14 @@ class AutomaticBackend final : public Backend,
       if (failure) leave(gpu, *failure, "the next back end");
       if (!stream) continue;
       use(std::move(backend));
-      return guard(with_hand_over(
-          std::move(stream), [self = shared_from_this(), &gpu, plan, options](const Error& cause) {
-            self->leave(gpu, cause, "the CPU");
-            return self->open_on_cpu(plan, options);
-          }));
+      const auto open_spare = [self = shared_from_this(), &gpu, plan,
+                               options](const std::optional<Error>& cause) {
+        // A sound GPU goes on offering its memory, which a later source may take.
+        if (!cause) return cpu::open_backend()->open(plan, options);
+        self->leave(gpu, *cause, "the CPU");
+        return self->open_on_cpu(plan, options);
+      };
+      return guard(with_hand_over(std::move(stream), open_spare, StagingRule(plan)));
     }
     return open_on_cpu(plan, options);
   }

@@ -9,12 +9,15 @@
 namespace zescale {
 namespace {
 
-// After a failure, submit() only queues, and wait() does the rest. So only the waiting thread
-// replaces `stream_`, and it may read it with no lock.
+// Once the first stream is left, submit() only queues, and wait() does the rest. So only the
+// waiting thread replaces `stream_`, and it may read it with no lock.
 class HandOverStream final : public Stream {
  public:
-  HandOverStream(std::unique_ptr<Stream> stream, OpenSpare open_spare)
-      : depth_(stream->depth()), open_spare_(std::move(open_spare)), stream_(std::move(stream)) {
+  HandOverStream(std::unique_ptr<Stream> stream, OpenSpare open_spare, PrefersSpare prefers_spare)
+      : depth_(stream->depth()),
+        open_spare_(std::move(open_spare)),
+        prefers_spare_(std::move(prefers_spare)),
+        stream_(std::move(stream)) {
     jobs_.reserve(depth_);
   }
 
@@ -22,13 +25,15 @@ class HandOverStream final : public Stream {
 
   void submit(const Job& job) override {
     const std::lock_guard submitting(submit_mutex_);
-    if (!failed()) note(failure_of([&] { stream_->submit(job); }));
+    const bool leaves = left() || prefers_spare_(job);
+    if (!leaves) note(failure_of([&] { stream_->submit(job); }));
     const std::lock_guard lock(mutex_);
+    left_ = left_ || leaves;
     jobs_.push_back(&job);
   }
 
   void wait() override {
-    if (!failed()) {
+    if (!left()) {
       const auto failure = failure_of([&] { stream_->wait(); });
       if (!failure) {
         take_oldest();
@@ -53,14 +58,15 @@ class HandOverStream final : public Stream {
   }
 
  private:
-  [[nodiscard]] bool failed() const {
+  [[nodiscard]] bool left() const {
     const std::lock_guard lock(mutex_);
-    return failure_.has_value();
+    return left_;
   }
 
   void note(const std::optional<Error>& failure) {
     const std::lock_guard lock(mutex_);
     if (!failure_ || (failure && failure->kind() == ErrorKind::device_lost)) failure_ = failure;
+    left_ = left_ || failure;
   }
 
   const Job& take_oldest() {
@@ -78,7 +84,7 @@ class HandOverStream final : public Stream {
       broken = std::move(stream_);
     }
     broken.reset();  // Waits for the device, which must not write a target after the spare has.
-    std::unique_ptr<Stream> spare = open_spare_(*failure_);
+    std::unique_ptr<Stream> spare = open_spare_(failure_);
     const std::lock_guard lock(mutex_);
     stream_ = std::move(spare);
     handed_over_ = true;
@@ -86,20 +92,24 @@ class HandOverStream final : public Stream {
 
   int depth_;
   OpenSpare open_spare_;
+  PrefersSpare prefers_spare_;
   bool handed_over_ = false;
 
   std::mutex submit_mutex_;  // Held while the first stream may be inside submit().
   mutable std::mutex mutex_;
   std::unique_ptr<Stream> stream_;
   std::vector<const Job*> jobs_;  // In flight, oldest first.
+  bool left_ = false;
   std::optional<Error> failure_;
   StreamStats earlier_;
 };
 
 }  // namespace
 
-std::unique_ptr<Stream> with_hand_over(std::unique_ptr<Stream> stream, OpenSpare open_spare) {
-  return std::make_unique<HandOverStream>(std::move(stream), std::move(open_spare));
+std::unique_ptr<Stream> with_hand_over(std::unique_ptr<Stream> stream, OpenSpare open_spare,
+                                       PrefersSpare prefers_spare) {
+  return std::make_unique<HandOverStream>(std::move(stream), std::move(open_spare),
+                                          std::move(prefers_spare));
 }
 
 }  // namespace zescale

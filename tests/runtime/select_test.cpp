@@ -4,6 +4,7 @@
 
 #include "cpu/backend.hpp"
 #include "runtime/after_loss.hpp"
+#include "runtime/staging_rule.hpp"
 #include "runtime/trial.hpp"
 #include "tests/runtime/fake_gpu.hpp"
 #include "tests/support/check.hpp"
@@ -222,6 +223,42 @@ void test_hand_over() {
   }
 }
 
+// What runs the job after StagingRule::patience of them, two at a time.
+std::string settles_on(BackendChoice choice, const Plan& plan, bool pinned) {
+  FakeGpu ze(Api::level_zero);
+  const User user(machine_with({&ze}), choice);
+  const Trial early(plan);
+  const Trial late(plan);
+  const auto block = user.backend->allocate(1);
+  std::array jobs{early.job(), late.job()};
+  for (Job& job : jobs) job.inputs[0][0].block = pinned ? block.get() : nullptr;
+  const auto stream = user.backend->open(plan, {});
+  stream->submit(jobs[0]);
+  for (int i = 1; i < StagingRule::patience; ++i) {
+    stream->submit(jobs[0]);
+    stream->wait();
+  }
+  g_assert_true(stream->stats().backend == "level-zero");
+  stream->submit(jobs[1]);
+  stream->wait();
+  stream->wait();
+  expect_right(early, plan);
+  expect_right(late, plan);
+  g_assert_true(user.warnings.empty());
+  return stream->stats().backend;
+}
+
+void test_leaves_staging_to_the_cpu() {
+  const Plan light = plan_of("RGBA", 8192, {64, 30});
+  Plan heavy = light;
+  heavy.outputs[0].filter.method = Method::area;
+  g_assert_true(settles_on(BackendChoice::automatic, light, false) == "cpu");
+  g_assert_true(settles_on(BackendChoice::automatic, light, true) == "level-zero");
+  g_assert_true(settles_on(BackendChoice::automatic, heavy, false) == "level-zero");
+  g_assert_true(settles_on(BackendChoice::automatic, usual_plan(), false) == "level-zero");
+  g_assert_true(settles_on(BackendChoice::level_zero, light, false) == "level-zero");
+}
+
 bool drops_oldest(Stream& stream) {
   try {
     stream.wait();
@@ -287,6 +324,7 @@ int main(int argc, char** argv) {
   add("/select/order", test_order);
   add("/select/device-index", test_device_index);
   add("/select/named", test_named);
+  add("/auto/leaves-staging-to-the-cpu", test_leaves_staging_to_the_cpu);
   add("/self-check/once", test_checks_once);
   add("/self-check/plainer-kernels", test_plainer_kernels);
   add("/self-check/wrong-device", test_wrong_device);
