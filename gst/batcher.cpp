@@ -90,6 +90,7 @@ void Batcher::send_caps() {
                            ", but downstream caps ask for " +
                            take_string(gst_caps_to_string(wanted.get())));
   }
+  require_accepted(source_pad_, caps.get());
   engine().drain();
   gst_pad_push_event(source_pad_, gst_event_new_caps(caps.get()));
   // A flushing pad keeps no event.

@@ -1,6 +1,7 @@
 #include "gst/caps.hpp"
 
 #include "gst/dma_buf_input.hpp"
+#include "gst/errors.hpp"
 #include "gst/video_format.hpp"
 
 namespace zescale::gst {
@@ -110,6 +111,11 @@ Owned<GstCaps> query_downstream(GstPad* source_pad, GstCaps* input) {
   const Owned<GstCaps> accepted(gst_pad_peer_query_caps(source_pad, possible.get()));
   return Owned<GstCaps>(
       gst_caps_intersect_full(accepted.get(), possible.get(), GST_CAPS_INTERSECT_FIRST));
+}
+
+void require_accepted(GstPad* source_pad, GstCaps* caps) {
+  if (gst_pad_peer_query_accept_caps(source_pad, caps) != FALSE) return;
+  throw NegotiationError("Downstream refuses " + take_string(gst_caps_to_string(caps)));
 }
 
 }  // namespace zescale::gst

@@ -90,6 +90,7 @@ void Rung::negotiate(GstPad* sink_pad, const Intake& intake) {
   allocation_.reset();
   try {
     outlet_.negotiate(intake.caps(), query_downstream(pad_, intake.caps()), outlet_.settings());
+    require_accepted(pad_, outlet_.caps());
   } catch (const Error& error) {
     if (detached()) return;
     throw NegotiationError(take_string(gst_pad_get_name(pad_)) + ": " + error.what());

@@ -406,6 +406,20 @@ ELEMENT_TEST(ladder_asks_for_the_memory_that_passed_frames_need) {
   expect_equal(params.padding, 32);
 }
 
+ELEMENT_TEST(ladder_makes_no_frame_for_caps_that_are_refused) {
+  LadderRig rig;
+  Branch branch(rig, "width=32");
+  watch_pad(branch.pad(), GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM, [](GstPadProbeInfo* info) {
+    GstQuery* query = GST_PAD_PROBE_INFO_QUERY(info);
+    if (GST_QUERY_TYPE(query) != GST_QUERY_ACCEPT_CAPS) return GST_PAD_PROBE_OK;
+    gst_query_set_accept_caps_result(query, FALSE);
+    return GST_PAD_PROBE_HANDLED;
+  });
+  for (int i = 0; i < 2; ++i) EXPECT(rig.push(numbered(i)) == GST_FLOW_NOT_NEGOTIATED);
+  EXPECT(rig.error().find("src_0: Downstream refuses") != std::string::npos);
+  expect_equal(stat_of(rig.element(), "uploads"), 0);
+}
+
 ELEMENT_TEST(ladder_refusals_name_their_cause) {
   {
     LadderRig rig;
