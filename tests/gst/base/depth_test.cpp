@@ -59,7 +59,7 @@ Script random_script(const std::string& element, int seed) {
     script.events[frame] = static_cast<Event>(random.between(0, first_ending - 1));
   }
   script.events[frame] = static_cast<Event>(first_ending + seed % endings);
-  script.events[frame + 3 * spacing] = Event::end;
+  script.events[frame + 5 * spacing] = Event::end;  // Further than upstream can be ahead.
   return script;
 }
 
@@ -97,17 +97,19 @@ class Player {
     }
     gst_pipeline_set_auto_flush_bus(GST_PIPELINE(pipeline_.get()), FALSE);
     gst_element_set_state(pipeline_.get(), GST_STATE_NULL);
-    EXPECT(ended_);
     std::string log;
     for (const auto& [name, lines] : logs_) log.append(name).append(":\n").append(lines);
     for (const std::string& message : take_messages(bus.get())) log += message + "\n";
+    expect(ended_,
+           "it hangs after\n" + log.substr(log.size() - std::min<std::size_t>(log.size(), 1000)));
     return log;
   }
 
   [[nodiscard]] guint64 peak() const { return stat_of(element_.get(), "peak-in-flight"); }
 
  private:
-  [[nodiscard]] bool is_tensor() const { return script_.element == "zetensor"; }
+  [[nodiscard]] bool is_batch() const { return script_.element == "zebatch"; }
+  [[nodiscard]] bool is_tensor() const { return script_.element == "zetensor" || is_batch(); }
 
   void log(const std::string& name, const std::string& line) {
     const std::lock_guard lock(mutex_);
@@ -141,8 +143,7 @@ class Player {
     watch_pad(
         entry.get(), GST_PAD_PROBE_TYPE_BUFFER,
         [this, name, scripted, pad = entry.get()](GstPadProbeInfo* info) {
-          const GstBuffer* buffer = GST_PAD_PROBE_INFO_BUFFER(info);
-          const int frame = static_cast<int>(buffer->pts / interval);
+          const int frame = frame_number(pad, GST_PAD_PROBE_INFO_BUFFER(info));
           // A flush reaches the pads one after another.
           if (!scripted && (script_.has(frame, Event::seek) || script_.has(frame, Event::stop)))
             return GST_PAD_PROBE_OK;
@@ -162,6 +163,15 @@ class Player {
     gst_element_link(filter_, sink);
     gst_element_sync_state_with_parent(filter_);
     gst_pad_link(pad, Owned<GstPad>(gst_element_get_static_pad(filter_, "sink")).get());
+  }
+
+  // By stream time, since zebatch's timestamps start anew after a seek.
+  static int frame_number(GstPad* pad, const GstBuffer* buffer) {
+    const Owned<GstEvent> event(gst_pad_get_sticky_event(pad, GST_EVENT_SEGMENT, 0));
+    const GstSegment* segment = nullptr;
+    gst_event_parse_segment(event.get(), &segment);
+    return static_cast<int>(gst_segment_to_stream_time(segment, GST_FORMAT_TIME, buffer->pts) /
+                            interval);
   }
 
   static std::string describe(GstPad* pad, GstPadProbeInfo* info) {
@@ -225,23 +235,31 @@ class Player {
 
   // Stands between the source and the element, to see what each call returns.
   void watch_upstream() {
-    const Owned<GstPad> sink(gst_element_get_static_pad(element_.get(), "sink"));
+    const Owned<GstPad> sink(
+        gst_element_get_static_pad(element_.get(), is_batch() ? "sink_0" : "sink"));
     GstPad* source = GST_PAD_PEER(sink.get());
-    watch_pad(
-        source, GST_PAD_PROBE_TYPE_DATA_BOTH, [this, sink = sink.get()](GstPadProbeInfo* info) {
-          if (GST_IS_BUFFER(info->data)) {
-            GST_PAD_PROBE_INFO_FLOW_RETURN(info) = feed(sink, GST_PAD_PROBE_INFO_BUFFER(info));
-            return GST_PAD_PROBE_HANDLED;
-          }
-          const GstEventType type = GST_EVENT_TYPE(info->data);
-          if (type == GST_EVENT_FLUSH_STOP) interrupted_ = false;
-          if (type == GST_EVENT_RECONFIGURE) return GST_PAD_PROBE_DROP;
-          if (type != GST_EVENT_EOS) return GST_PAD_PROBE_OK;
-          gst_pad_send_event(sink, GST_PAD_PROBE_INFO_EVENT(info));
-          end();
-          return GST_PAD_PROBE_HANDLED;
-        });
+    watch_pad(source, GST_PAD_PROBE_TYPE_DATA_BOTH | GST_PAD_PROBE_TYPE_EVENT_FLUSH,
+              [this, sink = sink.get()](GstPadProbeInfo* info) {
+                if (GST_IS_BUFFER(info->data)) {
+                  GST_PAD_PROBE_INFO_FLOW_RETURN(info) =
+                      feed(sink, GST_PAD_PROBE_INFO_BUFFER(info));
+                  return GST_PAD_PROBE_HANDLED;
+                }
+                const GstEventType type = GST_EVENT_TYPE(info->data);
+                if (type == GST_EVENT_FLUSH_STOP) interrupted_ = false;
+                if (type == GST_EVENT_RECONFIGURE) return GST_PAD_PROBE_DROP;
+                if (type != GST_EVENT_EOS || is_batch()) return GST_PAD_PROBE_OK;
+                gst_pad_send_event(sink, GST_PAD_PROBE_INFO_EVENT(info));
+                end();
+                return GST_PAD_PROBE_HANDLED;
+              });
     bound_upstream_pool(sink.get(), script_.pool_size);
+    if (!is_batch()) return;
+    // Its own thread deals with the end, after upstream's call has returned.
+    watch_pad(pad_.get(), GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM, [this](GstPadProbeInfo* info) {
+      if (GST_EVENT_TYPE(info->data) == GST_EVENT_EOS) end();
+      return GST_PAD_PROBE_OK;
+    });
   }
 
   const Script script_;
@@ -286,6 +304,7 @@ void compare_depths(const std::string& element) {
 ELEMENT_TEST(depth_is_invisible_in_zescale, needs_gpu) { compare_depths("zescale"); }
 ELEMENT_TEST(depth_is_invisible_in_zeladder, needs_gpu) { compare_depths("zeladder"); }
 ELEMENT_TEST(depth_is_invisible_in_zetensor, needs_gpu) { compare_depths("zetensor"); }
+ELEMENT_TEST(depth_is_invisible_in_zebatch, needs_gpu) { compare_depths("zebatch"); }
 
 }  // namespace
 }  // namespace zescale::test
