@@ -39,6 +39,7 @@ plugin_sources = files(
   'elements/batch/batch_pad.cpp',
   'elements/batch/frame_queues.cpp',
   'elements/batch/sources.cpp',
+  'elements/batch/timeline.cpp',
   'elements/ladder/ladder.cpp',
   'elements/ladder/ladder_element.cpp',
   'elements/ladder/ladder_pad.cpp',

@@ -114,6 +114,11 @@ gboolean seek(GstAggregator* aggregator, GstEvent* event) {
 }
 
 gboolean source_event(GstAggregator* aggregator, GstEvent* event) {
+  if (GST_EVENT_TYPE(event) == GST_EVENT_LATENCY) {
+    GstClockTime latency = 0;
+    gst_event_parse_latency(event, &latency);
+    maker_of(aggregator).timeline().set_sink_latency(latency);
+  }
   return GST_EVENT_TYPE(event) == GST_EVENT_SEEK ? seek(aggregator, event)
                                                  : parent_class->src_event(aggregator, event);
 }
@@ -127,7 +132,7 @@ bool answer_query(GstAggregator* aggregator, GstQuery* query) {
     case GST_QUERY_LATENCY:
       return maker.sources().answer_latency(
           query, BatchMaker::timeout_of(maker.properties()),
-          [](GstPad* pad) { return BatchPad::of(pad).queue_time(); });
+          [](GstPad* pad, const Latency& own) { return BatchPad::of(pad).note_latency(own); });
     case GST_QUERY_DURATION:
       return maker.sources().answer_duration(query);
     case GST_QUERY_SEEKING:

@@ -37,7 +37,8 @@ struct BatchItem {
 // With no items it only takes its turn, as a gap or a bad buffer does.
 struct BatchFrame {
   Owned<GstPad> pad{};
-  GstClockTime time = 0;  // Running time.
+  GstClockTime time = 0;                          // Running time.
+  GstClockTime time_limit = GST_CLOCK_TIME_NONE;  // Timeline::limit_for(), as it arrived.
   GstClockTime stream_time = GST_CLOCK_TIME_NONE;
   GstClockTime duration = GST_CLOCK_TIME_NONE;
   SteadyClock::time_point arrival = SteadyClock::now();

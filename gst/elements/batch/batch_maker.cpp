@@ -35,6 +35,7 @@ BatchMaker::BatchMaker(GstElement* element, GstPad* source_pad)
                     return make_stats(device_.session().stats(), frames_, device_.hdr_peak(), true);
                   }),
       sources_(element),
+      timeline_(element),
       device_(element),
       tensors_(element, source_pad,
                {[source_pad](GstBuffer* buffer) { return gst_pad_push(source_pad, buffer); },
@@ -94,7 +95,8 @@ void BatchMaker::stop() noexcept {
   device_.close();
   config_.reset();
   gives_cuda_ = false;
-  last_time_ = 0;
+  timeline_.reset();
+  timeline_.set_sink_latency(0);
   seqnum_ = GST_SEQNUM_INVALID;
   const std::lock_guard lock(config_mutex_);
   last_refusal_.clear();
@@ -166,7 +168,9 @@ void BatchMaker::take_step(Step step, std::vector<BatchFrame>& taken) {
 }
 
 bool BatchMaker::add_frames(std::vector<BatchFrame>& frames) {
+  if (queues_.is_live()) timeline_.note_live();
   for (BatchFrame& frame : frames) {
+    if (frame.live) timeline_.note_live();  // Its pad may have gone.
     if (!add_frame(frame)) return false;
     frame = {};
   }
@@ -196,14 +200,15 @@ bool BatchMaker::add_frame(BatchFrame& frame) {
   if (frame.config != config_ && !configure(frame)) return false;
   if (frame.items.empty()) send_gap(frame);
 
+  const GstClockTime time = std::max(timeline_.time_of(frame), timeline_.last());
   for (BatchItem& item : frame.items) {
     const bool is_first = &item == &frame.items.front();
-    if (!batch_) open(frame);
+    if (!batch_) open(frame, time);
     has_live_item_ = has_live_item_ || frame.live;
     if (is_first || waiting_.frames.empty()) add_input(frame, is_first);
     item.item.input = static_cast<int>(waiting_.frames.size()) - 1;
     waiting_.items.push_back(item.item);
-    batch_->add(std::move(item.fields), std::max(frame.time, last_time_), frame.duration);
+    batch_->add(std::move(item.fields), time, frame.duration);
     if (is_first && GST_BUFFER_IS_DISCONT(frame.buffer.get())) batch_->mark_discont();
     if (batch_->full() && !submit(true)) return false;
   }
@@ -268,12 +273,12 @@ void BatchMaker::send(GstEvent* event) {
 // So that a sink prerolls, though nothing is detected.
 void BatchMaker::send_gap(const BatchFrame& frame) {
   if (frame.input) ++frames_;
-  if (batch_ || frame.time < last_time_ || (!output_.is_idle() && queues_.is_live())) return;
-  last_time_ = frame.time;
-  send(gst_event_new_gap(frame.time, frame.duration));
+  if (batch_ || frame.time < timeline_.last() || (!output_.is_idle() && queues_.is_live())) return;
+  timeline_.advance(timeline_.time_of(frame));
+  send(gst_event_new_gap(timeline_.last(), frame.duration));
 }
 
-void BatchMaker::open(const BatchFrame& frame) {
+void BatchMaker::open(const BatchFrame& frame, GstClockTime time) {
   const Owned<GstAllocator> allocator = device_.allocator();
   on_gpu_ = pins_memory(allocator.get());
   batch_ = gives_cuda_
@@ -281,7 +286,7 @@ void BatchMaker::open(const BatchFrame& frame) {
                : tensors_.new_batch(shape_, allocator.get());
   first_arrival_ = frame.arrival;
   has_live_item_ = false;
-  last_time_ = std::max(frame.time, last_time_);
+  timeline_.advance(time);
 }
 
 void BatchMaker::add_input(const BatchFrame& frame, bool is_new) {
@@ -342,7 +347,7 @@ void BatchMaker::note_flush_stop(GstEvent* flush_stop) {
 void BatchMaker::end_flush() {
   drop_batch();
   config_.reset();
-  last_time_ = 0;
+  timeline_.reset();
   GstEvent* flush_stop = gst_event_new_flush_stop(resets_time_.exchange(true) ? TRUE : FALSE);
   output_.before_event(flush_stop);
   send(flush_stop);
@@ -353,7 +358,7 @@ void BatchMaker::end_segment() {
   submit(true);
   // With no frame yet there are no caps, which a segment must follow.
   if (!has_sticky_event(source_pad_, GST_EVENT_SEGMENT)) return;
-  send(gst_event_new_segment_done(GST_FORMAT_TIME, static_cast<gint64>(last_time_)));
+  send(gst_event_new_segment_done(GST_FORMAT_TIME, static_cast<gint64>(timeline_.last())));
 }
 
 void BatchMaker::end_stream() {

@@ -8,6 +8,7 @@
 #include "gst/elements/batch/batch_device.hpp"
 #include "gst/elements/batch/frame_queues.hpp"
 #include "gst/elements/batch/sources.hpp"
+#include "gst/elements/batch/timeline.hpp"
 #include "gst/elements/tensor/tensor_output.hpp"
 
 namespace zescale::gst {
@@ -27,6 +28,7 @@ class BatchMaker {
   FrameQueues& queues() { return queues_; }
   BatchDevice& device() { return device_; }
   Sources& sources() { return sources_; }
+  Timeline& timeline() { return timeline_; }
 
   void start() noexcept;
   // Returns after interrupt(), and not before: a seek may follow the end of the stream.
@@ -62,7 +64,7 @@ class BatchMaker {
   bool note(GstFlowReturn flow);
 
   void add_input(const BatchFrame& frame, bool is_new);
-  void open(const BatchFrame& frame);
+  void open(const BatchFrame& frame, GstClockTime time);
   void send_sticky_events(GstCaps* caps, const BatchFrame& frame);
   void send(GstEvent* event);
   void send_gap(const BatchFrame& frame);
@@ -75,6 +77,7 @@ class BatchMaker {
   GstPad* source_pad_;
   SettingsStore properties_;
   Sources sources_;
+  Timeline timeline_;
   FrameQueues queues_;
   BatchDevice device_;
   TensorOutput tensors_;
@@ -97,7 +100,6 @@ class BatchMaker {
   std::shared_ptr<Batch> batch_;
   SteadyClock::time_point first_arrival_;
   bool has_live_item_ = false;
-  GstClockTime last_time_ = 0;
   Waiting waiting_;
   OutputThread output_;
 };

@@ -22,8 +22,6 @@ using namespace std::chrono_literals;
 constexpr std::size_t most_live_extra = 60;
 // What upstream is told to spare, and so the most of a pad's scarce frames that wait for a job.
 constexpr int most_held = 8;
-// How far a live frame may be ahead of both the clock and its pad's last frame.
-constexpr GstClockTime most_lead = GST_SECOND;
 
 struct BatchPadInstance {
   GstAggregatorPad parent;
@@ -116,8 +114,15 @@ void BatchPad::ask_if_live() {
   const std::optional<Latency> latency = upstream_latency(pad_);
   if (!latency) return;
   live_ = latency->live;
+  note_latency(*latency);
   maker_->queues().set_live(*queue_, latency->live);
   maker_->sources().note(*latency);
+}
+
+GstClockTime BatchPad::note_latency(const Latency& latency) {
+  latency_ = latency.live ? latency.least : 0;
+  const GstClockTime duration = sink_.frame_duration();
+  return duration > 0 ? FrameQueues::capacity * duration : GST_CLOCK_TIME_NONE;
 }
 
 GstFlowReturn BatchPad::chain(Owned<GstBuffer> buffer) {
@@ -165,18 +170,13 @@ BatchFrame BatchPad::next_frame(GstClockTime timestamp, GstClockTime duration) {
   frame.config = maker_->config();
   if (const GstSegment& segment = sink_.segment(); segment.format == GST_FORMAT_TIME) {
     const GstClockTime time = gst_segment_to_running_time(&segment, GST_FORMAT_TIME, timestamp);
-    if (GST_CLOCK_TIME_IS_VALID(time)) frame.time = credible(time);
+    if (GST_CLOCK_TIME_IS_VALID(time)) frame.time = time;
     frame.stream_time = gst_segment_to_stream_time(&segment, GST_FORMAT_TIME, timestamp);
   }
+  frame.time_limit =
+      maker_->timeline().limit_for(frame.time, latency_, maker_->sources().longest_latency());
   next_time_ = frame.time + std::max<GstClockTime>(sink_.frame_duration(), 1);
   return frame;
-}
-
-// A sink that syncs would wait for a camera's wrong timestamp, and hold up all the other cameras.
-GstClockTime BatchPad::credible(GstClockTime time) const {
-  if (!live_ || time <= next_time_ + most_lead) return time;
-  const GstClockTime now = gst_element_get_current_running_time(maker_->element());
-  return GST_CLOCK_TIME_IS_VALID(now) && time > now + most_lead ? now : time;
 }
 
 Settings BatchPad::settings_for(const BatchFrame& frame) const {
@@ -389,7 +389,7 @@ void BatchPad::reset() {
   refusal_.clear();
   last_warning_.clear();
   knows_liveness_ = live_ = false;
-  next_time_ = 0;
+  latency_ = next_time_ = 0;
   kinds_ = {};
   staging_.reset();
   staging_allocator_.reset();

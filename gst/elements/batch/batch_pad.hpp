@@ -25,10 +25,8 @@ class BatchPad {
   void leave();
   void ask_if_live();
   [[nodiscard]] std::uint64_t dropped() const { return queue_->dropped; }
-  // How long the frames last that its queue can take.
-  [[nodiscard]] GstClockTime queue_time() const {
-    return FrameQueues::capacity * sink_.frame_duration();
-  }
+  // As Sources::NoteLatency.
+  GstClockTime note_latency(const Latency& latency);
   // For a queued frame, whose `config` has changed.
   void make_items_again(BatchFrame& frame);
 
@@ -41,7 +39,6 @@ class BatchPad {
  private:
   GstFlowReturn chain(Owned<GstBuffer> buffer);
   BatchFrame next_frame(GstClockTime timestamp, GstClockTime duration);
-  [[nodiscard]] GstClockTime credible(GstClockTime time) const;
   bool handle_gap(GstEvent* gap);
   [[nodiscard]] Settings settings_for(const BatchFrame& frame) const;
   // Returns a warning, if there is one.
@@ -70,6 +67,7 @@ class BatchPad {
   std::string refusal_;                      // and then why.
   bool knows_liveness_ = false;
   std::atomic<bool> live_ = false;
+  std::atomic<GstClockTime> latency_ = 0;  // Its source's, if that is live.
   std::uint64_t count_ = 0;
   GstClockTime next_time_ = 0;  // For a frame that has none.
   std::string last_warning_;

@@ -18,6 +18,11 @@ void for_each_sink_pad(GstElement* element, Visit visit) {
   gst_element_foreach_sink_pad(element, call, &visit);
 }
 
+// None if either is.
+GstClockTime sum(GstClockTime a, GstClockTime b) {
+  return a + std::min(b, GST_CLOCK_TIME_NONE - a);
+}
+
 bool adds_source_pads(GstElement* element) {
   for (const GList* each = gst_element_get_pad_template_list(element); each != nullptr;
        each = each->next) {
@@ -55,31 +60,38 @@ std::optional<Latency> upstream_latency(GstPad* pad) {
   return latency;
 }
 
+// No source waits out another's latency (see Timeline), so each needs room only beyond its own.
 bool Sources::answer_latency(GstQuery* query, std::chrono::nanoseconds timeout,
-                             QueueTime queue_time) {
-  Latency all;
+                             NoteLatency note_latency) {
+  bool live = false;
+  GstClockTime least = 0;
+  GstClockTime room = GST_CLOCK_TIME_NONE;
   bool answered = false;
   bool refused = false;
   for_each_sink_pad(element_, [&](GstPad* pad) {
     const std::optional<Latency> own = upstream_latency(pad);
     answered = answered || own;
     refused = refused || (!own && gst_pad_is_linked(pad) != FALSE);
-    if (!own || !own->live) return;
-    all.live = true;
-    all.least = std::max(all.least, own->least);
-    if (GST_CLOCK_TIME_IS_VALID(own->most))
-      all.most = std::min(all.most, own->most + queue_time(pad));
+    if (!own) return;
+    const GstClockTime queued = note_latency(pad, *own);
+    if (!own->live) return;
+    live = true;
+    least = std::max(least, own->least);
+    if (GST_CLOCK_TIME_IS_VALID(own->most)) {
+      room = std::min(room, sum(own->most - std::min(own->most, own->least), queued));
+    }
   });
   GstClockTime extra = 0;
   GstClockTime least_upstream = 0;
   g_object_get(element_, "latency", &extra, "min-upstream-latency", &least_upstream, nullptr);
-  const GstClockTime raised = std::max(all.least, least_upstream);
-  allowed_ = all.live ? raised + 1 : 0;
-  extra += raised - all.least + timeout.count();
-  gst_query_set_latency(query, all.live ? TRUE : FALSE, all.least + extra,
-                        GST_CLOCK_TIME_IS_VALID(all.most) ? all.most + extra : all.most);
+  least = std::max(least, least_upstream);
+  allowed_ = live ? least + 1 : 0;
+  least += extra + timeout.count();
+  gst_query_set_latency(query, live ? TRUE : FALSE, least, sum(least, room));
   return answered || !refused;
 }
+
+GstClockTime Sources::longest_latency() const { return std::max<GstClockTime>(allowed_, 1) - 1; }
 
 void Sources::note(const Latency& latency) {
   if (!latency.live || latency.least < allowed_) return;

@@ -24,18 +24,21 @@ std::optional<Latency> upstream_latency(GstPad* pad);
 // Any thread.
 class Sources {
  public:
-  // How much of its source's time a sink pad can hold.
-  using QueueTime = GstClockTime (*)(GstPad*);
+  // Tells a sink pad its source's latency. Returns how much of that source's time the pad can hold,
+  // or none if it has no frame rate.
+  using NoteLatency = GstClockTime (*)(GstPad*, const Latency&);
 
   explicit Sources(GstElement* element) : element_(element) {}
 
   // Each goes by the sources that answer, and fails if none does.
-  bool answer_latency(GstQuery* query, std::chrono::nanoseconds timeout, QueueTime queue_time);
+  bool answer_latency(GstQuery* query, std::chrono::nanoseconds timeout, NoteLatency note_latency);
   bool answer_duration(GstQuery* query) const;
   bool answer_seeking(GstQuery* query) const;
 
   // A source's. If the last answer did not allow for it, the pipeline is told to ask again.
   void note(const Latency& latency);
+  // Of the live sources that the pipeline knows of.
+  [[nodiscard]] GstClockTime longest_latency() const;
   // As streaming starts.
   void reset();
 

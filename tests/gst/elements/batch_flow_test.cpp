@@ -215,7 +215,7 @@ ELEMENT_TEST(batch_reports_its_timeout_as_latency, needs_cpu) {
     GstClockTime least = 0;
     GstClockTime most = 0;
     gst_query_parse_latency(query.get(), &is_live, &least, &most);
-    EXPECT(is_live && least == 5 + timeout && most == 7 + timeout);
+    EXPECT(is_live && least == 5 + timeout && most == GST_CLOCK_TIME_NONE);
   }
   GstMessage* message = rig.pop(GST_MESSAGE_LATENCY);
   EXPECT(message != nullptr);

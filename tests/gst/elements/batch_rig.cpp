@@ -12,12 +12,14 @@ Camera::Camera(GstElement* element, int number, Liveness liveness, const std::st
     gst_event_unref(event);
     return FALSE;
   });
-  watch_pad(source_.get(), GST_PAD_PROBE_TYPE_QUERY_UPSTREAM, [liveness](GstPadProbeInfo* info) {
-    if (GST_QUERY_TYPE(info->data) != GST_QUERY_LATENCY) return GST_PAD_PROBE_OK;
-    if (liveness == Liveness::mute) return GST_PAD_PROBE_DROP;
-    gst_query_set_latency(GST_QUERY(info->data), liveness == Liveness::live ? TRUE : FALSE, 5, 7);
-    return GST_PAD_PROBE_HANDLED;
-  });
+  watch_pad(source_.get(), GST_PAD_PROBE_TYPE_QUERY_UPSTREAM,
+            [this, liveness](GstPadProbeInfo* info) {
+              if (GST_QUERY_TYPE(info->data) != GST_QUERY_LATENCY) return GST_PAD_PROBE_OK;
+              if (liveness == Liveness::mute) return GST_PAD_PROBE_DROP;
+              gst_query_set_latency(GST_QUERY(info->data),
+                                    liveness == Liveness::live ? TRUE : FALSE, least_, most_);
+              return GST_PAD_PROBE_HANDLED;
+            });
   gst_pad_set_active(source_.get(), TRUE);
   gst_pad_link_full(source_.get(), pad(), GST_PAD_LINK_CHECK_NOTHING);
   send(gst_event_new_stream_start(("camera-" + std::to_string(number)).c_str()));

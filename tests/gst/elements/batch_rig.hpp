@@ -22,6 +22,11 @@ class Camera {
   // The element's.
   [[nodiscard]] GstPad* pad() const { return pad_.get(); }
   [[nodiscard]] guint64 dropped() const;
+  // What it answers from now on. At first that is 5 to 7 ns.
+  void set_latency(GstClockTime least, GstClockTime most) {
+    least_ = least;
+    most_ = most;
+  }
   // Sends the caps if they are new, and then the buffer.
   GstFlowReturn push(GstBuffer* buffer, GstCaps* caps);
   // At the time `tick` × frame_time.
@@ -36,6 +41,8 @@ class Camera {
 
  private:
   GstElement* element_;
+  std::atomic<GstClockTime> least_ = 5;
+  std::atomic<GstClockTime> most_ = 7;
   Owned<GstPad> source_;
   Owned<GstPad> pad_;
   Owned<GstCaps> caps_;

@@ -18,6 +18,27 @@ bool takes_latency_message(const Rig& rig) {
   return any;
 }
 
+std::string latency_of(const Rig& rig) {
+  const Owned<GstQuery> query(gst_query_new_latency());
+  if (gst_pad_query(rig.source_pad(), query.get()) == FALSE) return "none";
+  gboolean is_live = FALSE;
+  GstClockTime least = 0;
+  GstClockTime most = 0;
+  gst_query_parse_latency(query.get(), &is_live, &least, &most);
+  if (is_live == FALSE) return "not live";
+  return std::to_string(least) +
+         (GST_CLOCK_TIME_IS_VALID(most) ? " to " + std::to_string(most) : " or more");
+}
+
+// Of the batch that a frame at `tick` gives. The item keeps its own.
+void expect_time(BatchRig& rig, Camera& camera, int tick, GstClockTime wanted,
+                 Where where = Where::current()) {
+  camera.push(numbered(1), tick);
+  const Tensor batch = rig.take(where);
+  expect_equal(batch.buffer()->pts, wanted, "the batch's time", where);
+  expect_equal(batch.each("pts"), std::to_string(tick * frame_time) + " ", "the item's", where);
+}
+
 void expect_both_clips(const std::string& decoder) {
   const std::string clip = "videotestsrc num-buffers=1 ! video/x-raw,width=16,height=16 ! ";
   const Owned<GstElement> pipeline =
@@ -58,15 +79,7 @@ ELEMENT_TEST(batch_warns_of_a_pad_that_cannot_be_served, needs_cpu) {
 
 ELEMENT_TEST(batch_has_the_latency_of_the_cameras_that_answer, needs_cpu) {
   BatchRig rig(tiny_items + "batch-timeout=100");
-  const auto latency = [&]() -> std::string {
-    const Owned<GstQuery> query(gst_query_new_latency());
-    if (gst_pad_query(rig.source_pad(), query.get()) == FALSE) return "none";
-    gboolean is_live = FALSE;
-    GstClockTime least = 0;
-    GstClockTime most = 0;
-    gst_query_parse_latency(query.get(), &is_live, &least, &most);
-    return is_live != FALSE ? std::to_string(least) + " to " + std::to_string(most) : "not live";
-  };
+  const auto latency = [&] { return latency_of(rig); };
   rig.add(mute);
   expect_equal(latency(), "none");
   rig.add(file);
@@ -80,6 +93,23 @@ ELEMENT_TEST(batch_has_the_latency_of_the_cameras_that_answer, needs_cpu) {
   EXPECT(!takes_latency_message(rig));
   rig.set("min-upstream-latency=25 latency=1000");
   expect_equal(latency(), "1125 to " + std::to_string(1127 + 4 * frame_time));
+}
+
+ELEMENT_TEST(batch_never_has_less_room_than_latency, needs_cpu) {
+  BatchRig rig(tiny_items + "batch-timeout=100");
+  Camera& slow = rig.add(live);
+  Camera& prompt = rig.add(live);
+  slow.set_latency(GST_SECOND, GST_CLOCK_TIME_NONE);
+  prompt.set_latency(0, 0);  // As an appsrc says.
+  expect_equal(latency_of(rig), "1000000100 or more", "with no caps");
+  prompt.push(numbered(1).buffer(),
+              parse_caps("video/x-raw,format=GRAY8,width=64,height=48,framerate=0/1").get());
+  expect_equal(latency_of(rig), "1000000100 or more", "with no frame rate");
+  prompt.feed({2});
+  const std::string bounded = "1000000100 to " + std::to_string(1'000'000'100 + 4 * frame_time);
+  expect_equal(latency_of(rig), bounded);
+  prompt.set_latency(GST_SECOND, 0);
+  expect_equal(latency_of(rig), bounded, "with a source that has too little itself");
 }
 
 ELEMENT_TEST(batch_lasts_as_long_as_its_longest_file_and_can_seek, needs_cpu) {
@@ -156,18 +186,62 @@ ELEMENT_TEST(batch_does_not_take_a_cameras_timestamp_from_the_future, needs_cpu)
   BatchRig rig(tiny_items);
   Camera& steady = rig.add(live);
   Camera& wrong = rig.add(live);
+  int now = 100;
+  // Slightly ahead, in a burst, and far ahead.
+  for (const int lead : {1, 27, 6, 12, 18, 24, 30, 36, 900'000}) {
+    gst_harness_set_time(rig.harness(), ++now * frame_time);
+    expect_time(rig, wrong, now + lead, now * frame_time - 5);
+    expect_time(rig, steady, now, now * frame_time);
+  }
+  gst_harness_set_time(rig.harness(), 200 * frame_time);
+  wrong.send(gst_event_new_gap(220 * frame_time, frame_time));
+  GstClockTime time = 0;
+  gst_event_parse_gap(rig.await_event(GST_EVENT_GAP).get(), &time, nullptr);
+  expect_equal(time, 200 * frame_time - 5);
+}
+
+ELEMENT_TEST(batch_does_not_take_a_files_timestamp_beside_a_camera, needs_cpu) {
+  BatchRig rig(tiny_items);
+  Camera& camera = rig.add(live);
+  Camera& clip = rig.add(file);
+  expect_time(rig, camera, 0, 0);
+  // The clock runs on in a pause, but the running time does not.
+  gst_element_set_state(rig.element(), GST_STATE_PAUSED);
+  gst_harness_set_time(rig.harness(), 10 * frame_time);
+  expect_time(rig, clip, 5, 0);
+  gst_element_set_state(rig.element(), GST_STATE_PLAYING);
+  expect_time(rig, clip, 30, 10 * frame_time - 5);
+  expect_time(rig, camera, 10, 10 * frame_time);
+  // The camera may come back.
+  camera.release();
+  gst_harness_set_time(rig.harness(), 20 * frame_time);
+  expect_time(rig, clip, 60, 20 * frame_time - 5);
+}
+
+// The sink adds the slow camera's latency to the time of every batch.
+ELEMENT_TEST(batch_of_a_prompt_camera_does_not_wait_out_a_slow_ones_latency, needs_cpu) {
+  BatchRig rig(tiny_items);
+  Camera& slow = rig.add(live);
+  Camera& prompt = rig.add(live);
+  slow.set_latency(60 * frame_time, GST_CLOCK_TIME_NONE);
+  prompt.set_latency(frame_time, frame_time);
   gst_harness_set_time(rig.harness(), 100 * frame_time);
-  const auto expect_time = [&](Camera& camera, int tick, int wanted) {
-    camera.push(numbered(1), tick);
-    const Tensor batch = rig.take();
-    expect_equal(batch.buffer()->pts, wanted * frame_time);
-    expect_equal(batch.each("pts"), std::to_string(tick * frame_time) + " ");
-  };
-  expect_time(steady, 99, 99);
-  expect_time(wrong, 900'000, 100);
-  expect_time(wrong, 900'001, 100);
-  // One that runs faster than the clock keeps its times.
-  for (const int tick : {101, 125, 150}) expect_time(steady, tick, tick);
+  expect_time(rig, slow, 40, 40 * frame_time);
+  expect_time(rig, prompt, 99, 41 * frame_time);
+}
+
+// Frames would replace each other while it waited.
+ELEMENT_TEST(batch_policy_latest_lets_no_sink_wait, needs_cpu) {
+  BatchRig rig(tiny_items + "policy=latest");
+  Camera& camera = rig.add(live);
+  gst_harness_set_time(rig.harness(), 10 * frame_time);
+  expect_time(rig, camera, 10, 10 * frame_time);
+  gst_harness_push_upstream_event(rig.harness(), gst_event_new_latency(3 * frame_time));
+  gst_harness_set_time(rig.harness(), 20 * frame_time);
+  expect_time(rig, camera, 15, 15 * frame_time);
+  expect_time(rig, camera, 20, 17 * frame_time);
+  rig.set("policy=every");
+  expect_time(rig, camera, 20, 20 * frame_time);
 }
 
 ELEMENT_TEST(batch_passes_on_a_flush_that_keeps_the_time, needs_cpu) {
