@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 
 #include "core/error.hpp"
 
@@ -19,6 +20,15 @@ Format format_named(const char* name, const std::string& what) {
     names.append(names.empty() ? "" : ", ").append(format.name);
   }
   refuse(what, std::string("format \"") + name + "\" is not one of " + names);
+}
+
+// Whether rows so far apart could lie in memory at all.
+bool is_addressable(const void* top, std::ptrdiff_t stride, int rows) {
+  constexpr std::int64_t largest_plane = std::int64_t{1} << 47;
+  if (stride > largest_plane / rows || stride < -largest_plane / rows) return false;
+  const auto address = reinterpret_cast<std::uintptr_t>(top);
+  const auto distance = static_cast<std::uint64_t>(std::abs(std::int64_t{stride}) * (rows - 1));
+  return distance < (stride < 0 ? address : UINTPTR_MAX - address);
 }
 
 DeviceMemory device_memory(const Frame& frame, int plane, const void* context) {
@@ -59,6 +69,10 @@ TargetFrame planes_of(const Frame& frame, const void* context, const std::string
     if (stride < row && stride > -row) {
       refuse(what, "has a stride of " + std::to_string(stride) + " in plane " + std::to_string(p) +
                        ", whose rows are " + std::to_string(row) + " bytes");
+    }
+    if (!is_addressable(frame.data[p], stride, frame.samples.rows(p, frame.height))) {
+      refuse(what, "has a stride of " + std::to_string(stride) + " in plane " + std::to_string(p) +
+                       ", which puts rows outside the address space");
     }
     planes[p].stride = stride;
     if (frame.on_card()) {

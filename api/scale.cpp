@@ -155,9 +155,13 @@ std::vector<Region> tiles_of(const Settings& settings, Frame input, Size item) {
 TensorReport make_tensor(SessionCache& sessions, const Settings& settings, Frame input,
                          std::span<const Rect> regions, Frame items) {
   const Source source(settings, input);
-  items.samples = item_format(settings);
   check_size(items.width, items.height, "output");
-  complete_size(items, source, settings);
+  // describe_output() cannot know of the tensor, and keeps to the chroma of a picture's format.
+  if (items.samples.name.empty()) items.samples = source.frame.samples;
+  const bool described = items.size() == source.preferred(settings, items.samples);
+  if (!described) items.samples = item_format(settings);
+  const bool fills = complete_size(items, source, settings) && regions.empty();
+  items.samples = item_format(settings);
   Plan plan = source.plan(
       settings,
       {tensor_item(items.size(), settings.layout, settings.type, settings.channels), tensor_tags});
@@ -174,7 +178,7 @@ TensorReport make_tensor(SessionCache& sessions, const Settings& settings, Frame
   for (const Rect& region : regions.empty() ? std::span(&source.window, 1) : regions) {
     const Placement placement =
         place(fit_request(settings, source.orientation, clipped(region, margin, source.window),
-                          items.size(), false),
+                          items.size(), fills),
               output.frame);
     all.push_back({.placement = placement, .border_color = settings.border_color});
     report.items.push_back({placement.picture, output_to_source(placement, source.orientation)});

@@ -11,6 +11,8 @@
 namespace zescale::api {
 namespace {
 
+using Kind = Setting::Kind;
+
 constexpr int largest = std::numeric_limits<int>::max();
 
 // All of the text but for spaces around it, whatever the locale.
@@ -47,9 +49,12 @@ std::optional<bool> parse_flag(std::string_view text) {
 
 // `read` makes an optional value of text, and `write` text of a value.
 template <typename Member, typename Read, typename Write>
-Setting setting(const char* name, Member member, const char* meaning, std::string values,
+Setting setting(const char* name, Kind kind, Member member, const char* meaning, std::string values,
                 const Read& read, const Write& write) {
-  return {name, meaning, std::move(values),
+  return {name,
+          kind,
+          meaning,
+          std::move(values),
           [member, read = std::decay_t<Read>(read)](Settings& settings, std::string_view text) {
             auto value = read(text);
             auto& field = settings.*member;
@@ -70,7 +75,7 @@ auto integer_within(std::int64_t least, std::int64_t most) {
 
 Setting integer(const char* name, int Settings::*member, const char* meaning, int least = 0,
                 int most = largest) {
-  return setting(name, member, meaning,
+  return setting(name, Kind::integer, member, meaning,
                  "an integer from " + print(least) + (most == largest ? "" : " to " + print(most)),
                  integer_within(least, most), print<int>);
 }
@@ -80,13 +85,14 @@ Setting share(const char* name, double Settings::*member, const char* meaning, i
     const auto value = parse<double>(text);
     return value && *value >= 0 && *value <= most ? value : std::nullopt;
   };
-  return setting(name, member, meaning, "a number from 0 to " + print(most), read, print<double>);
+  return setting(name, Kind::number, member, meaning, "a number from 0 to " + print(most), read,
+                 print<double>);
 }
 
 const char* flag_text(bool value) { return value ? "true" : "false"; }
 
 Setting flag(const char* name, bool Settings::*member, const char* meaning) {
-  return setting(name, member, meaning, "true or false", parse_flag, flag_text);
+  return setting(name, Kind::flag, member, meaning, "true or false", parse_flag, flag_text);
 }
 
 // `nicks` are by number, and null where a number has none. A number is taken for its nick.
@@ -104,7 +110,7 @@ Setting choice(const char* name, Enum Owner::*member, const char* meaning,
     }
     return std::nullopt;
   };
-  return setting(name, member, meaning, values, read,
+  return setting(name, Kind::choice, member, meaning, values, read,
                  [nicks](Enum value) { return nicks[static_cast<std::size_t>(value)]; });
 }
 
@@ -129,7 +135,7 @@ Setting numbers(const char* name, std::vector<double> Settings::*member, const c
     for (const double value : all) text.append(text.empty() ? "" : ",").append(print(value));
     return text;
   };
-  return setting(name, member, meaning, values, read, write);
+  return setting(name, Kind::numbers, member, meaning, values, read, write);
 }
 
 Setting for_tensors(Setting setting) {
@@ -151,6 +157,9 @@ std::vector<Setting> make_settings() {
     const auto value = parse_flag(text);
     return value ? std::optional(*value ? Fit::contain : Fit::stretch) : std::nullopt;
   };
+  const auto read_peak = [](std::string_view text) {
+    return parse_integer(text) == 0 ? 0 : integer_within(least_hdr_peak, most_hdr_peak)(text);
+  };
   return {
       integer("width", &S::width, "Output width (0 = follow the picture's shape)"),
       integer("height", &S::height, "Output height (0 = follow the picture's shape)"),
@@ -164,14 +173,14 @@ std::vector<Setting> make_settings() {
               "Sides that no setting fixes become multiples of this", 1),
       choice("fit", &S::fit, "What to do when the picture and the output differ in shape",
              {"contain", "cover", "stretch"}),
-      setting("add-borders", &S::fit, "Another name for fit: true is contain, false is stretch",
-              "true or false", read_borders,
-              [](Fit fit) { return flag_text(fit == Fit::contain); }),
+      setting("add-borders", Kind::flag, &S::fit,
+              "Another name for fit: true is contain, false is stretch", "true or false",
+              read_borders, [](Fit fit) { return flag_text(fit == Fit::contain); }),
       share("align-x", &S::align_x,
             "Where borders leave the picture, and cover cuts it: 0 is left"),
       share("align-y", &S::align_y, "Where borders leave the picture, and cover cuts it: 0 is top"),
-      setting("border-color", &S::border_color, "Color of the borders", "a color as 0xAARRGGBB",
-              integer_within(0, std::numeric_limits<std::uint32_t>::max()),
+      setting("border-color", Kind::integer, &S::border_color, "Color of the borders",
+              "a color as 0xAARRGGBB", integer_within(0, std::numeric_limits<std::uint32_t>::max()),
               [](std::uint32_t colour) { return "0x" + print(colour, 16); }),
       integer("crop-left", &S::crop_left, "Source pixels to drop at the left"),
       integer("crop-right", &S::crop_right, "Source pixels to drop at the right"),
@@ -193,9 +202,10 @@ std::vector<Setting> make_settings() {
              {"none", "merge-only", "fast", "auto"}),
       choice("tone-map", &S::tone_map, "What becomes of light that the output cannot hold",
              {"bt2390", "clip"}),
-      integer("hdr-peak", &S::hdr_peak,
-              "Peak of a PQ or HLG source in cd/m2, from 100 (0 = the usual one)", 0,
-              most_hdr_peak),
+      setting("hdr-peak", Kind::integer, &S::hdr_peak,
+              "Peak of a PQ or HLG source in cd/m2 (0 = the usual one)",
+              "0, or an integer from " + print(least_hdr_peak) + " to " + print(most_hdr_peak),
+              read_peak, print<int>),
       choice("backend", &S::backend,
              "What does the work; one that is asked for by name never falls back",
              {"auto", "level-zero", "opencl", "cpu", "cuda"}),

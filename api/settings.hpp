@@ -45,7 +45,10 @@ class BadValue : public Error {
 };
 
 struct Setting {
+  enum class Kind { integer, number, numbers, flag, choice };
+
   const char* name;
+  Kind kind;
   const char* meaning;
   std::string values;
   // False, with no change, if the text is not one of `values`.

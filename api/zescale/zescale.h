@@ -142,8 +142,8 @@ typedef struct zescale_affine {
 
 /* Makes an item of each of `count` regions of `input`, or with null `regions` and a `count` of 1,
  * of all of it. `items` has a size, as for zescale_scale(), and memory, in which they lie from
- * data[0] with no padding; the settings give their layout and type. `to_source` is null, or gets
- * `count` entries. */
+ * data[0] with no padding. It may come from zescale_describe_output(), but the settings give their
+ * layout and type. `to_source` is null, or gets `count` entries. */
 zescale_status zescale_tensor(zescale_scaler* scaler, const zescale_frame* input,
                               const zescale_rect* regions, size_t count, const zescale_frame* items,
                               zescale_affine* to_source, zescale_error* error);

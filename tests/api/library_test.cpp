@@ -4,6 +4,7 @@
 #include <unistd.h>
 #include <zescale/zescale.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstring>
@@ -64,9 +65,9 @@ std::vector<std::uint8_t> scaled(const Scaler& scaler, const Gray& input, int wi
 }
 
 void settings_are_text() {
-  Scaler scaler{{"method", "lanczos"},    {"border_color", "0xff102030"},
-                {"upscale", "No"},        {"mean", "0.5, 0.25,1e-1"},
-                {"add-borders", "false"}, {"video-direction", "1"}};
+  Scaler scaler{{"method", "lanczos"},      {"border_color", "0xff102030"}, {"upscale", "No"},
+                {"mean", "0.5, 0.25,1e-1"}, {"add-borders", "false"},       {"hdr-peak", "100"},
+                {"video-direction", "1"}};
   for (const auto& [name, value] : {std::pair{"method", "lanczos"},
                                     {"border-color", "0xff102030"},
                                     {"upscale", "false"},
@@ -86,6 +87,9 @@ void settings_are_text() {
                                     {"width", "5px"},
                                     {"align-x", "nan"},
                                     {"envelope", "6"},
+                                    {"hdr-peak", "5"},
+                                    {"hdr-peak", "99"},
+                                    {"hdr-peak", "10001"},
                                     {"dither", "1"},
                                     {"std", "1,0,1"},
                                     {"mean", "1,2"},
@@ -153,6 +157,9 @@ void wrong_frames_are_refused() {
   refuses("no format", [](zescale_frame& frame) { frame.format = nullptr; });
   refuses("no data for plane 1", [](zescale_frame& frame) { frame.format = "NV12"; });
   refuses("stride of 7", [](zescale_frame& frame) { frame.stride[0] = 7; });
+  refuses("address space", [](zescale_frame& frame) { frame.stride[0] = PTRDIFF_MIN; });
+  refuses("address space", [](zescale_frame& frame) { frame.stride[0] = PTRDIFF_MAX; });
+  refuses("address space", [](zescale_frame& frame) { frame.stride[0] = PTRDIFF_MAX / 16; });
   refuses("-8x8", [](zescale_frame& frame) { frame.width = -8; });
   refuses("ask for 4x2, but the output is 4x4", [](zescale_frame& frame) { frame.height = 4; });
   refuses("transfer=3", [](zescale_frame& frame) { frame.transfer = 3; });
@@ -201,6 +208,35 @@ void regions_become_items() {
   }
   regions[7].y = 2;
   scaler.refuses(run(), ZESCALE_INVALID, "1x1 at 7, 2 is empty or outside");
+}
+
+void a_tensor_takes_the_size_that_was_described() {
+  Scaler scaler{{"width", "220"}, {"type", "uint8"}, {"channels", "gray"}, {"backend", "cpu"}};
+  const std::vector<std::uint8_t> luma(std::size_t{1920} * 200, 235);
+  const std::vector<std::uint8_t> chroma(luma.size() / 2, 128);
+  Gray input(1920, 300);
+  std::ranges::copy(chroma, std::ranges::copy(luma, input.bytes.begin()).out);
+  input.frame.format = "NV12";
+  input.frame.height = 200;
+  input.frame.data[1] = &input.bytes[luma.size()];
+  for (const auto& [format, height] : {std::pair<const char*, int>{nullptr, 22}, {"RGB", 23}}) {
+    zescale_frame described = ZESCALE_FRAME_INIT;
+    described.format = format;
+    scaler.ok(zescale_describe_output(scaler.get(), &input.frame, &described, &scaler.error));
+    g_assert_true(described.width == 220 && described.height == height);
+    // The frame itself, and one that has only its size.
+    for (const char* given : {described.format, static_cast<const char*>(nullptr)}) {
+      Gray items(220, height);
+      items.frame.format = given;
+      scaler.ok(zescale_tensor(scaler.get(), &input.frame, nullptr, 1, &items.frame, nullptr,
+                               &scaler.error));
+      g_assert_cmpint(std::ranges::min(items.bytes), ==, 255);  // Rounding adds no border.
+    }
+  }
+  const Gray wrong(220, 24);
+  scaler.refuses(
+      zescale_tensor(scaler.get(), &input.frame, nullptr, 1, &wrong.frame, nullptr, &scaler.error),
+      ZESCALE_INVALID, "ask for 220x23");
 }
 
 void threads_share_a_scaler_across_forks() {
@@ -253,6 +289,7 @@ int main(int argc, char** argv) {
   ADD(wrong_frames_are_refused);
   ADD(a_newer_frame_is_taken_unless_it_uses_what_is_new);
   ADD(regions_become_items);
+  ADD(a_tensor_takes_the_size_that_was_described);
   ADD(threads_share_a_scaler_across_forks);
   return g_test_run();
 }
