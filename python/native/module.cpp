@@ -6,6 +6,7 @@
 
 #include <exception>
 #include <map>
+#include <optional>
 #include <tuple>
 #include <utility>
 
@@ -46,13 +47,23 @@ std::string keyword_of(const api::Setting& setting) {
 
 using Keywords = std::map<std::string, const api::Setting*>;
 
+bool has_effect(const api::Setting& setting, bool is_tensor) {
+  const std::string_view name = setting.name;
+  // An array is sRGB, and so is what becomes of it.
+  for (const char* colour : {"gamma-mode", "primaries-mode", "tone-map", "hdr-peak"}) {
+    if (name == colour) return false;
+  }
+  // A tensor has both of its sides given, and resize() keeps the depth.
+  return is_tensor ? name != "size-multiple" : !setting.tensor_only && name != "dither";
+}
+
 Keywords keywords_of(bool is_tensor) {
   Keywords keywords;
   for (const auto settings :
        {api::all_settings(),
         api::tile_settings().first(is_tensor ? api::tile_settings().size() : 0)}) {
     for (const api::Setting& setting : settings) {
-      if (is_tensor || !setting.tensor_only) keywords[keyword_of(setting)] = &setting;
+      if (has_effect(setting, is_tensor)) keywords[keyword_of(setting)] = &setting;
     }
   }
   return keywords;
@@ -68,15 +79,43 @@ const api::Setting& setting_for(const std::string& keyword, bool is_tensor) {
                        keyword + "': it takes " + names);
 }
 
-// Each value is text, or None.
+bool is_integer(const py::handle& value) {
+  return py::isinstance<py::int_>(value) && !py::isinstance<py::bool_>(value);
+}
+
+bool is_number(const py::handle& value) {
+  return is_integer(value) || py::isinstance<py::float_>(value);
+}
+
+// The text of a value of Python's own types. None if the setting does not take its type.
+std::optional<std::string> text_of(const py::handle& value, api::Setting::Kind kind) {
+  using enum api::Setting::Kind;
+  if (kind == numbers && (py::isinstance<py::list>(value) || py::isinstance<py::tuple>(value))) {
+    std::string text;
+    for (const py::handle each : value) {
+      if (!is_number(each)) return std::nullopt;
+      text.append(text.empty() ? "" : ",").append(py::str(each));
+    }
+    return text;
+  }
+  const bool fits = py::isinstance<py::str>(value) || is_integer(value) ||
+                    (kind == flag && py::isinstance<py::bool_>(value)) ||
+                    ((kind == number || kind == numbers) && is_number(value));
+  return fits ? std::optional<std::string>(py::str(value)) : std::nullopt;
+}
+
 api::Settings parse_settings(const py::dict& keywords, bool is_tensor) {
   api::Settings settings;
   for (const auto& [key, value] : keywords) {
     const auto keyword = key.cast<std::string>();
     const api::Setting& setting = setting_for(keyword, is_tensor);
-    if (value.is_none() || setting.parse(settings, value.cast<std::string>())) continue;
-    throw py::value_error(keyword + " must be " + setting.values + ", not " +
-                          py::repr(value).cast<std::string>());
+    if (value.is_none()) continue;
+    const std::optional<std::string> text = text_of(value, setting.kind);
+    if (text && setting.parse(settings, *text)) continue;
+    const std::string wanted = keyword + " must be " + setting.values + ", not ";
+    if (text) throw py::value_error(wanted + std::string(py::repr(py::str(*text))));
+    throw py::type_error(wanted + "the " + Py_TYPE(value.ptr())->tp_name + " " +
+                         std::string(py::repr(value)));
   }
   return settings;
 }
@@ -287,6 +326,11 @@ void define(py::module_& module) {
   module.attr("version") = ZESCALE_VERSION;
   py::class_<api::Settings>(module, "Settings")
       .def(py::init(&parse_settings))
+      .def("is_default",
+           [](const api::Settings& settings, const std::string& keyword) {
+             const api::Setting& setting = setting_for(keyword, true);
+             return setting.text(settings) == setting.text({});
+           })
       .def_property_readonly("source", [](const api::Settings& settings) {
         return setting_for("source", true).text(settings);
       });

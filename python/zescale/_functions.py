@@ -1,7 +1,7 @@
 """resize() and tensor()."""
 import operator
 import warnings
-from typing import Any, Iterable, Optional, Sequence
+from typing import Any, Callable, Iterable, Optional, Sequence, TypeVar
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from ._arrays import HOST, as_image, empty
 from ._batch import Batch, Item
 
 Regions = Iterable[Sequence[int]]
+_Result = TypeVar("_Result")
 _LARGEST = 2**31 - 1
 # Pillow's LANCZOS would be taken for bilinear, and its ROTATE_90 for 180.
 _NUMBERED_ELSEWHERE = {"method": "lanczos", "video_direction": "90r"}
@@ -44,14 +45,16 @@ def tensor(images: Iterable[Any], *, regions: Optional[Iterable[Regions]] = None
     (x, y, width, height) for each image, each of those becomes an item instead; with
     `source="tiles"`, each tile does. The batch is on the card if any image is.
 
-    The keywords are resize()'s, of which `width` and `height` are required, and `layout`, `type`,
-    `channels`, `mean`, `std`, `region_margin` and the tiles'. It raises what resize() does.
+    The keywords are resize()'s but for `size_multiple`, with `width` and `height` required, and
+    `layout`, `type`, `channels`, `mean`, `std`, `dither`, `region_margin` and the tiles'. It raises
+    what resize() does, with the number of the image that is at fault.
     """
     parsed = _parse(settings, True)
+    _refuse_unused(parsed, settings, regions is not None)
     shape, dtype = _native.describe_item(parsed)
     if getattr(images, "ndim", 4) != 4 or not isinstance(images, Iterable):
         raise TypeError("images is a list of images, or an N×H×W×C array: put one image in a list")
-    sources = [as_image(image) for image in images]
+    sources = [_for_image(number, as_image, image) for number, image in enumerate(images)]
     devices = {source.device for source in sources} - {HOST}
     if len(devices) > 1:
         raise ValueError(f"the images lie on different CUDA devices: {sorted(devices)}")
@@ -62,33 +65,56 @@ def tensor(images: Iterable[Any], *, regions: Optional[Iterable[Regions]] = None
     for number, (source, own) in enumerate(zip(sources, parts)):
         if not own:
             continue
-        message, made = _native.fill_items(
-            parsed, source, [] if is_whole else [rect for _, rect in own], target, len(items))
+        message, made = _for_image(number, _native.fill_items, parsed, source,
+                                   [] if is_whole else [rect for _, rect in own], target,
+                                   len(items))
         _warn(message)
         items += (Item(number, None, None, part[0], *fields) for part, fields in zip(own, made))
     return Batch(array, tuple(items))
 
 
 def _parse(settings: dict[str, Any], is_tensor: bool) -> _native.Settings:
-    texts = {name: _text(value) for name, value in settings.items()}
-    for name in _NUMBERED_ELSEWHERE:
-        text = texts.get(name)
-        if text and text.isdigit() and text != "180" and not isinstance(settings[name], str):
-            raise ValueError(f"{name} must be a name such as {_NUMBERED_ELSEWHERE[name]!r}, not "
+    values = {name: _plain(value) for name, value in settings.items()}
+    dtype = values.get("type")
+    if isinstance(dtype, (type, np.dtype)):
+        values["type"] = dtype.__name__ if isinstance(dtype, type) else str(dtype)
+    for name, example in _NUMBERED_ELSEWHERE.items():
+        if type(values.get(name)) is int and values[name] != 180:
+            raise ValueError(f"{name} must be a name such as {example!r}, not "
                              f"{settings[name]!r}: Pillow's and OpenCV's numbers are not zescale's")
-    return _native.Settings(texts, is_tensor)
+    return _native.Settings(values, is_tensor)
 
 
-def _text(value: Any) -> Optional[str]:
-    if isinstance(value, (int, str, float)):
-        return getattr(value, "value_nick", None) or str(value)  # An element's own enum has a nick.
-    if value is None:
-        return None
-    if isinstance(value, type):
-        return value.__name__  # type=np.float16
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    return ",".join(map(str, value)) if isinstance(value, (tuple, list)) else str(value)
+def _plain(value: Any) -> Any:
+    """The value in Python's own types, if it is of another library's."""
+    if value is None or type(value) in (int, str, float, bool):
+        return value
+    if isinstance(value, int):
+        return getattr(value, "value_nick", None) or int(value)  # An element's own enum has a nick.
+    if isinstance(value, (tuple, list)):
+        return [_plain(each) for each in value]
+    return value.tolist() if hasattr(value, "tolist") and not isinstance(value, type) else value
+
+
+def _refuse_unused(settings: _native.Settings, names: Iterable[str], has_regions: bool) -> None:
+    for name in names:
+        if name.startswith("tile_") and settings.source != "tiles":
+            needs = 'source="tiles"'
+        elif name == "region_margin" and not has_regions:
+            needs = "regions"
+        else:
+            continue
+        if not settings.is_default(name):
+            raise ValueError(f"{name} has no effect without {needs}")
+
+
+def _for_image(number: int, call: Callable[..., _Result], *arguments: Any) -> _Result:
+    """Says in an error which image it is about."""
+    try:
+        return call(*arguments)
+    except (TypeError, ValueError) as error:
+        kind = TypeError if isinstance(error, TypeError) else ValueError
+        raise kind(f"images[{number}]: {error}").with_traceback(error.__traceback__) from None
 
 
 def _parts(settings: _native.Settings, sources: list[_native.Image],
@@ -99,8 +125,8 @@ def _parts(settings: _native.Settings, sources: list[_native.Image],
         raise ValueError(f"source={source} {'needs' if regions is None else 'contradicts'} regions")
     if regions is not None:
         return [list(enumerate(rects)) for rects in _rectangles(regions, len(sources))]
-    return [_native.list_tiles(settings, image) if source == "tiles" else [(-1, ())]
-            for image in sources]
+    return [_for_image(number, _native.list_tiles, settings, image) if source == "tiles"
+            else [(-1, ())] for number, image in enumerate(sources)]
 
 
 def _rectangles(regions: Iterable[Regions], count: int) -> list[list[list[int]]]:

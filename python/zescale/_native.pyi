@@ -1,11 +1,12 @@
-from typing import Any, Optional, Sequence
+from typing import Any, Sequence
 
 version: str
 
 
 class Settings:
     source: str
-    def __init__(self, keywords: dict[str, Optional[str]], is_tensor: bool) -> None: ...
+    def __init__(self, keywords: dict[str, Any], is_tensor: bool) -> None: ...
+    def is_default(self, keyword: str) -> bool: ...
 
 
 class Image:

@@ -88,6 +88,15 @@ class Arrays(unittest.TestCase):
             assert_array_equal(zescale.resize(array, width=np.int64(30), height=None), wanted)
         assert_array_equal(zescale.resize(IMAGE, video_direction=180), IMAGE[::-1, ::-1])
 
+    def test_other_kinds_of_value(self) -> None:
+        wanted = zescale.tensor([IMAGE], width=8, height=8, upscale=False, align_y=0.25, std=2.0,
+                                type="float16", mean=(0.5, 0.25, 0))
+        batch = zescale.tensor([IMAGE], width="8", height=np.array(8), upscale=np.False_,
+                               align_y=np.float32(0.25), std=2, type=np.dtype(np.float16),
+                               mean=[np.float64(0.5), np.float32(0.25), np.int8(0)],
+                               tile_whole=False, region_margin=None)
+        assert_array_equal(batch.array, wanted.array, strict=True)
+
     def test_regions_and_boxes(self) -> None:
         regions: Any = [[(10, 20, 8, 8), (-4, 0, 20, 8)], [], np.array([[1, 2, 8, 8]])]
         batch = zescale.tensor([IMAGE, IMAGE[:5], IMAGE[::-1]], width=8, height=8, type=np.uint8,
@@ -134,7 +143,30 @@ class Arrays(unittest.TestCase):
                 (ValueError, r"not \(\)", resize(np.array(1, np.uint8))),
                 (ValueError, "image size 60x0", resize(IMAGE[:0])),
                 (ValueError, "max_size must be an integer from 0, not '-1'", resize(max_size=-1)),
-                (ValueError, "width must be an integer.*1.5", resize(width=1.5)),
+                (TypeError, "width must be an integer.*float 32.0", resize(width=32.0)),
+                (TypeError, "width must be an integer.*float", resize(width=np.float32(32))),
+                (TypeError, "width must be an integer.*bool", resize(width=True)),
+                (TypeError, "width must be an integer.*object", resize(width=object())),
+                (TypeError, r"width must be an integer.*\[32\]", resize(width=[32])),
+                (TypeError, "width must be an integer", resize(width=np.array([32]))),
+                (TypeError, "width must be an integer.*int32", resize(width=np.int32)),
+                (TypeError, "align_x must be a number.*bool", resize(align_x=True)),
+                (TypeError, "upscale must be true or false.*float", resize(upscale=1.0)),
+                (TypeError, "fit must be contain.*list", resize(fit=["cover"])),
+                (TypeError, "border_color must be.*1, 2, 3", resize(border_color=(1, 2, 3))),
+                (TypeError, "mean must be one number.*None", tensor(mean=(0, None, 0))),
+                (TypeError, "no keyword 'hdr_peak'", resize(hdr_peak=1000)),
+                (TypeError, "no keyword 'tone_map'", tensor(tone_map="clip")),
+                (TypeError, "no keyword 'dither'", resize(dither="none")),
+                (TypeError, "no keyword 'size_multiple'", tensor(size_multiple=8)),
+                (ValueError, "tile_width has no effect without source=", tensor(tile_width=8)),
+                (ValueError, "tile_whole has no effect", tensor(tile_whole=True, regions=[[]])),
+                (ValueError, "region_margin has no effect", tensor(region_margin=0.5)),
+                (TypeError, r"images\[1\]: .*not float64", tensor([IMAGE, IMAGE / 2])),
+                (ValueError, r"images\[1\]: .*60x0", tensor([IMAGE, IMAGE[:0]])),
+                (ValueError, r"images\[1\]: .*crop-top=9", tensor([IMAGE, IMAGE[:9]], crop_top=9)),
+                (ValueError, r"images\[1\]: .*crop-top=9",
+                 tensor([IMAGE, IMAGE[:9]], crop_top=9, source="tiles")),
                 (ValueError, "method must be nearest-neighbour, .*'cubic'", resize(method="cubic")),
                 (ValueError, "method must be a name.*Pillow", resize(method=Image.LANCZOS)),
                 (ValueError, "video_direction must be a name", resize(video_direction=2)),

@@ -76,10 +76,11 @@ class Elements(unittest.TestCase):
 
     def test_regions_and_tiles_are_zetensors(self) -> None:
         image = noise((47, 61, 3))
-        common: dict[str, Any] = dict(width=24, height=20, method="catrom", region_margin=0.25,
-                                      crop_left=2, video_direction="90l", backend=BACKEND)
+        common: dict[str, Any] = dict(width=24, height=20, method="catrom", crop_left=2,
+                                      video_direction="90l", backend=BACKEND)
         cases: list[Any] = [
-            ([(10, 20, 16, 8), (-5, 40, 30, 30)], {}), (None, dict(source="tiles")),
+            ([(10, 20, 16, 8), (-5, 40, 30, 30)], dict(region_margin=0.25)),
+            (None, dict(source="tiles")),
             (None, dict(source="tiles", tile_width=40, tile_height=30, tile_overlap=0.5,
                         tile_whole=True))]
         for regions, more in cases:
