@@ -64,7 +64,8 @@ class Card(unittest.TestCase):
 
     def test_cupy_arrays_and_views(self) -> None:
         image = cupy.asarray(IMAGE)
-        for view in np.s_[:], np.s_[100:900, 33:1500]:
+        views: list[Any] = [np.s_[:], np.s_[100:900, 33:1500]]
+        for view in views:
             result = cupy.from_dlpack(zescale.resize(image[view], **RESIZE))
             assert_array_equal(result.get(), zescale.resize(IMAGE[view], backend="cuda", **RESIZE))
 
