@@ -43,7 +43,7 @@ std::vector<Candidate> rank(const VideoFormat& input, GstCaps* offered, bool cud
     const bool cuda = is_cuda_caps(offered, i);
     if (cuda ? !cuda_named : !is_mappable(gst_caps_get_features(offered, i))) continue;
     const GstStructure* fields = gst_caps_get_structure(offered, i);
-    const FormatChoice format = choose_format(input.info, fields, settings.gamma_mode);
+    const FormatChoice format = choose_format(input, fields, settings.colour_options());
     if (format.info == nullptr || (cuda && !is_cuda_output_format(format.info->name))) continue;
     candidates.push_back({i, format, cuda, least_range_change(input.info, fields)});
   }
@@ -52,7 +52,7 @@ std::vector<Candidate> rank(const VideoFormat& input, GstCaps* offered, bool cud
     const Owned<GstCaps> plain = as_plain_memory(offered, i, false);
     if (!plain) continue;
     const FormatChoice format =
-        choose_format(input.info, gst_caps_get_structure(plain.get(), 0), settings.gamma_mode);
+        choose_format(input, gst_caps_get_structure(plain.get(), 0), settings.colour_options());
     if (format.info == nullptr || find_format(format.info->name) == nullptr) continue;
     candidates.push_back({i, format});
   }

@@ -113,6 +113,20 @@ std::string nearest_colorimetry(const GstVideoColorimetry& wanted,
   });
 }
 
+// Without a conversion the label is only passed on, and the format stays, as in 0.1.0.
+bool converts_to_rgb_colorimetry(const VideoFormat& input, const GstStructure* offered,
+                                 const ColourOptions& options) {
+  const auto listed = choices(offered, "colorimetry");
+  const auto is_for_rgb = [](const std::string& text) {
+    return parse_colorimetry(text).matrix == GST_VIDEO_COLOR_MATRIX_RGB;
+  };
+  if (listed.empty() || !std::ranges::all_of(listed, is_for_rgb)) return false;
+  const ColourTags nearest =
+      colour_tags(parse_colorimetry(nearest_colorimetry(input.info.colorimetry, listed)),
+                  *gst_video_format_get_info(GST_VIDEO_FORMAT_RGB));
+  return choose_colour_change(input.tags, nearest, options).has_value();
+}
+
 GstVideoChromaSite preferred_site(const GstVideoInfo& input, const GstVideoInfo& usual,
                                   bool transposed) {
   if (!GST_VIDEO_INFO_IS_YUV(&input)) return usual.chroma_site;
@@ -137,18 +151,27 @@ bool accepts(const GstStructure* offered, const char* field, const GValue* value
   return allowed == nullptr || gst_value_intersect(nullptr, allowed, value) != FALSE;
 }
 
-FormatChoice choose_format(const GstVideoInfo& input, const GstStructure* offered, GammaMode mode) {
-  const bool into_hdr = mode != GammaMode::none && !is_hdr(input.colorimetry.transfer) &&
-                        least_range_change(input, offered) == RangeChange::between_hdr_and_sdr;
-  if (!into_hdr) return choose_format(*input.finfo, offered, loss);
+FormatChoice choose_format(const VideoFormat& input, const GstStructure* offered,
+                           const ColourOptions& options) {
+  const GstVideoInfo& info = input.info;
+  const bool into_hdr = options.gamma_mode != GammaMode::none &&
+                        !is_hdr(info.colorimetry.transfer) &&
+                        least_range_change(info, offered) == RangeChange::between_hdr_and_sdr;
+  const bool into_rgb = converts_to_rgb_colorimetry(input, offered, options);
+  if (!into_hdr && !into_rgb) return choose_format(*info.finfo, offered, loss);
+  const auto weigh = [&](const GstVideoFormatInfo& from, const GstVideoFormatInfo& to) {
+    constexpr int above_any_loss = 1 << 20;
+    const bool mislabelled = into_rgb && !GST_VIDEO_FORMAT_INFO_IS_RGB(&to);
+    return (into_hdr ? loss_into_hdr : loss)(from, to) + (mislabelled ? above_any_loss : 0);
+  };
   const Owned<GstStructure> any(
       gst_structure_from_string("video/x-raw,format=" GST_VIDEO_FORMATS_ALL, nullptr));
   const bool lists_formats = gst_structure_has_field(offered, "format") != FALSE;
-  return choose_format(*input.finfo, lists_formats ? offered : any.get(), loss_into_hdr);
+  return choose_format(*info.finfo, lists_formats ? offered : any.get(), weigh);
 }
 
 FormatChoice choose_format(const GstVideoFormatInfo& input, const GstStructure* offered,
-                           FormatLoss weigh) {
+                           const FormatLoss& weigh) {
   if (gst_structure_has_field(offered, "format") == FALSE) return {&input, 0};
   FormatChoice best;
   for (const std::string& name : choices(offered, "format")) {

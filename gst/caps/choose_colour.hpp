@@ -3,6 +3,8 @@
 
 #include <gst/video/video.h>
 
+#include <functional>
+
 #include "gst/base/settings.hpp"
 #include "gst/caps/video_format.hpp"
 
@@ -13,9 +15,9 @@ struct FormatChoice {
   int loss = 0;                              // 0 for the input's own format.
 };
 
-using FormatLoss = int (*)(const GstVideoFormatInfo& from, const GstVideoFormatInfo& to);
+using FormatLoss = std::function<int(const GstVideoFormatInfo& from, const GstVideoFormatInfo& to)>;
 FormatChoice choose_format(const GstVideoFormatInfo& input, const GstStructure* offered,
-                           FormatLoss weigh);
+                           const FormatLoss& weigh);
 
 inline unsigned family_of(const GstVideoFormatInfo& format) {
   return format.flags &
@@ -29,7 +31,9 @@ enum class RangeChange { none, within_hdr, between_hdr_and_sdr };
 RangeChange least_range_change(const GstVideoInfo& input, const GstStructure* offered);
 
 // For a structure of downstream's caps. SDR that has to become HDR gets 10 bits, if it may.
-FormatChoice choose_format(const GstVideoInfo& input, const GstStructure* offered, GammaMode mode);
+// What has to be converted to a colorimetry of RGB, such as sRGB, becomes RGB, if it may.
+FormatChoice choose_format(const VideoFormat& input, const GstStructure* offered,
+                           const ColourOptions& options);
 
 // Fixes the colorimetry, HDR fields and chroma site in `output`, a structure of downstream's caps.
 void choose_colour(const VideoFormat& input_format, const GstStructure* input_fields,

@@ -79,6 +79,25 @@ HdrMetadata hdr_metadata(const GstCaps* caps) {
   return metadata;
 }
 
+// Where YUV has no matrix, or that of RGB, GStreamer puts its default for the whole colorimetry.
+// The transfer function and primaries still say what the pixels are.
+ColourTags recover_colour(const GstStructure* fields, GstVideoInfo& info) {
+  GstVideoColorimetry stated{};
+  const char* text = gst_structure_get_string(fields, "colorimetry");
+  if (!GST_VIDEO_INFO_IS_YUV(&info) || text == nullptr ||
+      gst_video_colorimetry_from_string(&stated, text) == FALSE) {
+    return colour_tags(info.colorimetry, *info.finfo);
+  }
+  const ColourTags tags = colour_tags(stated, *info.finfo);
+  if (stated.matrix == GST_VIDEO_COLOR_MATRIX_RGB) return tags;
+  if (stated.matrix == GST_VIDEO_COLOR_MATRIX_UNKNOWN &&
+      (tags.primaries == Primaries::bt2020 || (tags.transfer && is_hdr(*tags.transfer)))) {
+    info.colorimetry = stated;
+    info.colorimetry.matrix = GST_VIDEO_COLOR_MATRIX_BT2020;
+  }
+  return colour_tags(info.colorimetry, *info.finfo);
+}
+
 }  // namespace
 
 Scan VideoFormat::scan(const GstBuffer* buffer) const {
@@ -195,8 +214,8 @@ VideoFormat parse_video_caps(const GstCaps* caps, const char* what) {
   if (const char* site = gst_structure_get_string(fields, "chroma-site")) {
     video.info.chroma_site = gst_video_chroma_site_from_string(site);
   }
+  video.tags = recover_colour(fields, video.info);
   complete_colour(video.info);
-  video.tags = colour_tags(video.info.colorimetry, *video.info.finfo);
   video.tags.metadata = hdr_metadata(caps);
   const Format* native = find_format(GST_VIDEO_INFO_NAME(&video.info));
   video.non_native = native == nullptr;

@@ -157,6 +157,26 @@ ELEMENT_TEST(colour_display_p3_is_converted) {
   expect_equal(result(video, "format=RGB,colorimetry=sRGB"), "210 98 49 sRGB");
 }
 
+ELEMENT_TEST(colour_what_is_converted_to_srgb_becomes_rgb) {
+  const Frame video = flat("I420", display_p3, {120, 100, 170});
+  expect_equal(result(video, "colorimetry=sRGB"), "210 98 49 sRGB");
+  expect_equal(result(video, "colorimetry=sRGB;video/x-raw,format=I420,colorimetry=sRGB"),
+               "210 98 49 sRGB");
+  expect_equal(result(pq_white(), "format={NV12,RGB},colorimetry=sRGB"), "213 213 213 sRGB");
+  // With no conversion, or no RGB, it stays YUV. The curve is sRGB's all the same.
+  expect_equal(result(sdr_white(), "colorimetry=sRGB"), "235 128 128 sRGB");
+  expect_equal(result(flat("I420", display_p3, {33, 128, 128}), "format=I420,colorimetry=sRGB"),
+               "33 128 128 sRGB");
+}
+
+ELEMENT_TEST(colour_hdr_with_no_matrix_has_that_of_bt2020) {
+  for (const char* colorimetry : {"(string)2:0:14:7", "(string)0:0:14:0"}) {
+    expect_equal(
+        result(flat("P010_10LE", colorimetry, {198, 439, 772}), "format=I420,colorimetry=bt709"),
+        "61 136 223 bt709");
+  }
+}
+
 ELEMENT_TEST(colour_peak_follows_the_caps_from_frame_to_frame) {
   Rig rig("width=8 dither=none", to_sdr);
   const auto expect_peak = [&](const Frame& frame, int peak, int white) {
