@@ -80,6 +80,13 @@ class Formats(CommandTest):
         shown = ImageOps.exif_transpose(Image.open("out.jpg"))
         self.assertLess(np.abs(np.asarray(shown, int) - gradient().rotate(180)).mean(), 2)
 
+    def test_resolution(self) -> None:
+        for name in "in.png", "in.tif", "in.jpg":
+            for dpi in (300, 300), (204, 98):
+                gradient().save(name, dpi=dpi)
+                self.assertEqual("not square" in self.scale(name).stderr, dpi[0] != dpi[1])
+                self.assertEqual(Image.open("small.png").info, {})
+
 
 class Colour(CommandTest):
     def test_cmyk_follows_its_profile(self) -> None:
@@ -103,6 +110,14 @@ class Colour(CommandTest):
         save_png(Image.new("L", (4, 4), 64), sRGB=b"\0", gAMA=struct.pack(">I", 100000))
         self.scale("in.png")
         self.assertEqual(Image.open("small.png").getpixel((1, 1)), 64)
+
+    def test_narrow_range_png(self) -> None:
+        for mode in "L", "RGB", "RGBA":
+            for stored, shown in (16, 0), (126, 128), (235, 255):
+                save_png(Image.new("L", (4, 4), stored).convert(mode), cICP=bytes([1, 13, 0, 0]))
+                self.scale("in.png")
+                self.assertEqual(Image.open("small.png").convert("RGBA").getpixel((1, 1)),
+                                 (shown, shown, shown, 255))
 
     def test_wide_gamut_without_a_profile(self) -> None:
         # Display P3's (200, 100, 50) is sRGB's (215, 93, 31), by the two standards' matrices.
@@ -132,6 +147,17 @@ class Damage(CommandTest):
                 self.assertEqual(error("small.png", Image.open("whole.jpg")).max(), 0)
             for end in b"", b"\xff\xd9":
                 Path("in.jpg").write_bytes(whole[:-20] + end)
+                self.refuse(1, "Cannot scale 'in.jpg'", "in.jpg")
+
+    def test_progressive_jpeg_cut_between_scans(self) -> None:
+        for mode in "L", "RGB", "CMYK":
+            gradient(mode).save("whole.jpg", progressive=True)
+            whole = Path("whole.jpg").read_bytes()
+            Path("in.jpg").write_bytes(whole[:-2])
+            self.scale("in.jpg")
+            first_scan = whole.index(b"\xff\xda")
+            for end in whole.index(b"\xff\xc4", first_scan), whole.rindex(b"\xff\xda"):
+                Path("in.jpg").write_bytes(whole[:end])
                 self.refuse(1, "Cannot scale 'in.jpg'", "in.jpg")
 
     def test_other_formats_that_are_cut_short(self) -> None:

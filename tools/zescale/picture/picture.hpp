@@ -35,6 +35,7 @@ struct Picture {
   std::string profile;  // ICC; may be empty.
   int transfer = 0;     // Both are 0 unless the colours are to be converted.
   int primaries = 0;
+  bool limited_range = false;
   int orientation = 1;  // As EXIF numbers it.
 };
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstring>
 
 #include "image.hpp"
@@ -147,6 +148,7 @@ bool means_missing_data(const std::string& warning) {
 
 Picture decode_jpeg(std::string& file, Image image, int shrink, Console& console) {
   constexpr std::string_view end_marker = "\xff\xd9";
+  const int components = image->Bands;
   Picture picture;
   try {
     picture = decode(shrink > 1 ? open(file, FileType::jpeg, shrink) : std::move(image), console);
@@ -156,7 +158,7 @@ Picture decode_jpeg(std::string& file, Image image, int shrink, Console& console
     image.reset();
     file.append(file.ends_with('\xff') ? end_marker.substr(1) : end_marker);
     picture = decode(open(file, FileType::jpeg, shrink), console);
-    if (!take_vips_error().empty()) throw;
+    if (!take_vips_error().empty() || !has_every_scan(file, components)) throw;
   }
   if (const std::string warning = take_vips_error(); means_missing_data(warning)) {
     throw std::runtime_error(warning);
@@ -178,6 +180,9 @@ int shrink_factor(const Image& image, const ShrinkLimit& limit) {
 void warn_of_losses(const Image& image, std::string_view file, FileType type, Console& console) {
   if (vips_image_get_n_pages(image.get()) > 1 || is_animated(file, type)) {
     console.warn("it is animated or has several pages, and only one picture is kept.");
+  }
+  if (image->Xres > 0 && image->Yres > 0 && std::abs(image->Xres / image->Yres - 1) > 0.02) {
+    console.warn("its pixels are not square, and are taken to be. Correct that by fit=stretch.");
   }
   bool described = has(image, VIPS_META_XMP_NAME) || has(image, VIPS_META_IPTC_NAME);
   g_auto(GStrv) fields = vips_image_get_fields(image.get());

@@ -32,6 +32,7 @@ zescale_frame frame_of(const Picture& picture) {
   frame.height = picture.height;
   frame.transfer = picture.transfer;
   frame.primaries = picture.primaries;
+  frame.range = picture.limited_range ? ZESCALE_RANGE_LIMITED : ZESCALE_RANGE_FULL;
   frame.data[0] = picture.pixels.get();
   return frame;
 }

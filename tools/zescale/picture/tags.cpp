@@ -106,6 +106,29 @@ bool is_animated(std::string_view file, FileType type) {
   return brand == "avis" || brand == "msf1" || brand.starts_with("hev");
 }
 
+bool has_every_scan(std::string_view file, int components) {
+  constexpr std::uint32_t start_of_scan = 0xda;
+  std::int64_t missing = std::int64_t{64} * components;
+  for (std::size_t at = 2; (at = file.find('\xff', at)) != std::string_view::npos;) {
+    const std::uint32_t marker = number(file, ++at, 1);
+    // Stuffing, padding and restarts have no length.
+    if (marker < 0xc0 || marker == 0xff || (marker >= 0xd0 && marker < start_of_scan)) continue;
+    const std::size_t end = at + 1 + number(file, at + 1, 2);
+    // A scan's header ends in its first and last coefficients, and its lowest bit.
+    if (marker == start_of_scan && number(file, end - 1, 1) % 16 == 0) {
+      const std::int64_t last = number(file, end - 2, 1);
+      missing -= number(file, at + 3, 1) * (last - number(file, end - 3, 1) + 1);
+    }
+    at = end;
+  }
+  return missing <= 0;
+}
+
+void remove_png_resolution(std::string& file) {
+  const std::string_view data = png_chunk(file, "pHYs");
+  if (!data.empty()) file.erase(data.data() - file.data() - 8, data.size() + 12);
+}
+
 void apply_colour_tags(std::string_view file, FileType type, Picture& picture, Console& console) {
   if (type == FileType::heif && picture.profile.empty()) {
     const std::size_t box = file.substr(0, file.find("mdat")).find("colrnclx");
@@ -114,6 +137,7 @@ void apply_colour_tags(std::string_view file, FileType type, Picture& picture, C
   } else if (type == FileType::png) {
     if (const std::string_view chunk = png_chunk(file, "cICP"); !chunk.empty()) {
       set_colorimetry(number(chunk, 0, 1), number(chunk, 1, 1), picture, console);
+      picture.limited_range = chunk.size() == 4 && chunk[3] == 0;
     } else if (picture.profile.empty() && png_chunk(file, "sRGB").empty()) {
       apply_png_gamma(file, picture, console);
     }

@@ -1,5 +1,6 @@
 #include "image.hpp"
 #include "picture.hpp"
+#include "tags.hpp"
 
 namespace command {
 namespace {
@@ -17,6 +18,7 @@ Image wrap(const Picture& picture) {
   } else {
     image->Type = deep ? VIPS_INTERPRETATION_RGB16 : VIPS_INTERPRETATION_sRGB;
   }
+  image->Xres = image->Yres = 72 / 25.4;  // In a millimetre: EXIF's value for "unknown".
   if (!picture.profile.empty()) {
     vips_image_set_blob_copy(image.get(), VIPS_META_ICC_NAME, picture.profile.data(),
                              picture.profile.size());
@@ -58,7 +60,9 @@ void write_picture(const Picture& picture, const Task& task, OutputFile& output,
     check(vips_jpegsave_buffer(image.get(), &data, &size, "strip", strip, "Q", task.quality,
                                "subsample_mode", VIPS_FOREIGN_SUBSAMPLE_OFF, nullptr));
   }
-  output.write({static_cast<const char*>(data), size});
+  std::string file(static_cast<const char*>(data), size);
+  if (task.output_type == FileType::png) remove_png_resolution(file);
+  output.write(file);
 }
 
 }  // namespace command
