@@ -203,7 +203,7 @@ std::vector<Setting> make_settings() {
       choice("tone-map", &S::tone_map, "What becomes of light that the output cannot hold",
              {"bt2390", "clip"}),
       setting("hdr-peak", Kind::integer, &S::hdr_peak,
-              "Peak of a PQ or HLG source in cd/m2 (0 = the usual one)",
+              "The source's peak in cd/m2 (0 = PQ's metadata or 1000; 400 for HLG to SDR)",
               "0, or an integer from " + print(least_hdr_peak) + " to " + print(most_hdr_peak),
               read_peak, print<int>),
       choice("backend", &S::backend,

@@ -20,8 +20,8 @@ if have_command
   if command_reads_video
     command_deps += [gst_deps, dependency('dl'), threads_dep,
       avformat_dep.partial_dependency(compile_args: true)]
-    command_parts += ['video/contents', 'video/decoder', 'video/encoder', 'video/pipeline',
-      'video/poster', 'video/transcode', 'video/watchdog']
+    command_parts += ['video/contents', 'video/decoder', 'video/encoder', 'video/header',
+      'video/pipeline', 'video/poster', 'video/sound', 'video/transcode', 'video/watchdog']
   else
     command_parts += 'video/absent'
   endif

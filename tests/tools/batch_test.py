@@ -24,6 +24,13 @@ def listing(folder: str) -> list[str]:
 
 
 class Batch(ClipTest):
+    def test_options_that_change_nothing_get_a_warning(self) -> None:
+        self.ffmpeg(f"{moving()} {H264} in.mp4")
+        for extension, warnings in ("jpg", 0), ("png", 1), ("mkv", 2):
+            said = self.warnings("--output-dir", "out", "in.mp4", "--at=0.5", "--quality=50",
+                                 "--format", extension)
+            self.assertEqual(said.count("changes nothing"), warnings)
+
     def test_folders_and_formats(self) -> None:
         for name in "a.jpg", "b.PNG", "c.tif", "deep/d.webp", ".hidden.png":
             make(f"in/{name}")

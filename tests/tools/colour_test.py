@@ -29,6 +29,8 @@ class Hdr(CommandTest):
         self.call("bash", "-euc", recipe.split("```")[1].removeprefix("sh"))
         np.testing.assert_allclose(Image.open("poster.png"), np.full((180, 320, 3), 213), atol=2)
         self.expect_video("hdr-360.mkv", "bt2100-pq", "<u2", 573)
+        probe = "ffprobe -v error -show_entries stream=color_space -of csv=p=0 hdr-360.mkv"
+        self.assertEqual(self.call(*probe.split()).stdout, "bt2020nc\n")
         self.expect_video("sdr-360.mp4", "bt709", "u1", 200)
 
     def test_the_command_keeps_hdr(self) -> None:

@@ -229,6 +229,11 @@ class Files(CommandTest):
         self.assertEqual(set(listed), set(element) - {"name", "parent"})
         self.scale("in.png", "keep_size=true", "frames-in-flight=2", "video-direction=custom")
 
+    def test_help_gives_the_defaults(self) -> None:
+        text = self.call(SCALE, "--help").stdout
+        for name, value in ("method", "lanczos"), ("max-size", "512"), ("fit", "contain"):
+            self.assertRegex(text, rf"\n  {name}: .* \[{value}")
+
     def test_the_man_page_has_every_option(self) -> None:
         page = (ROOT / "tools/zescale/zescale.1").read_text().replace("\\-", "-")
         self.assertEqual(set(re.findall(r"--\w[\w-]*", page)),
@@ -239,6 +244,8 @@ class Files(CommandTest):
         self.refuse(2, "is a picture", "in.png", "out.mp4")
         self.refuse(2, "too many", "in.png", "a.png", "b.png")
         self.refuse(2, "no option", "--wat")
+        self.refuse(2, "100 to 10000", "in.png", "hdr-peak=50")
+        self.refuse(2, "short-side", "in.png", "short-side=20", "width=10")
         self.refuse(2, "--output-dir", "in.png", "--format", "jpg")
         for value in "0", "101", "high":
             self.refuse(2, "from 1 to 100", "in.png", "out.jpg", "--quality", value)

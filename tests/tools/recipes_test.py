@@ -143,6 +143,8 @@ class Recipes(CommandTest):
         for field in "I420_10LE", "width=(int)640", "height=(int)360", "bt2100-pq":
             self.assertIn(field, caps)
         np.testing.assert_allclose(np.fromfile("frame", "<u2")[:640 * 360], 601, atol=4)
+        probe = "ffprobe -v error -show_entries stream=color_space -of csv=p=0 hdr-360.mkv"
+        self.assertEqual(self.call(*probe.split()).stdout, "bt2020nc\n")
         self.assertEqual((np.fromfile("hdr-360.p010", "<u2") >> 6).tolist(),
                          [601] * (640 * 360) + [512] * (640 * 180))
 

@@ -12,6 +12,12 @@ WITHOUT_BAD = dict(os.environ, GST_PLUGIN_FEATURE_RANK=",".join(
     name + ":0" for name in ("h264parse", "h265parse", "vp9parse", "mpegvideoparse", "dtsdec",
                              "vp8alphadecodebin", "vp9alphadecodebin")))
 
+PQ = "-color_primaries bt2020 -color_trc smpte2084 -colorspace bt2020nc"
+HLG = PQ.replace("smpte2084", "arib-std-b67")
+HEVC_AT_4000 = ("-c:v libx265 -preset ultrafast -x265-params log-level=none:master-display="
+                "G(13250,34500)B(7500,3000)R(34000,16000)WP(15635,16450)L(40000000,50):"
+                "max-cll=3000,400")
+
 
 class Frames(ClipTest):
     def test_every_frame_is_kept(self) -> None:
@@ -53,6 +59,52 @@ class Frames(ClipTest):
         self.assertEqual(self.warnings("in.avi"), "")
         os.truncate("in.avi", os.path.getsize("in.avi") // 2)
         self.assertIn("of the file's 4.0 s", self.warnings("in.avi"))
+
+    def times(self, name: str) -> list[float]:
+        frames = self.probe(name, "-select_streams", "v", "-show_entries", "frame=pts_time")
+        return [float(frame["pts_time"]) for frame in frames["frames"]]
+
+    def test_b_frames_in_avi_keep_their_times(self) -> None:
+        for codec in "mpeg4", "mpeg2video":
+            self.ffmpeg(f"{moving(3)} -c:v {codec} -bf 2 in.avi")
+            self.assertEqual(self.warnings("in.avi"), "")
+            np.testing.assert_allclose(self.times("small.mp4"), np.arange(30) / 10, atol=0.002)
+
+    def test_joined_streams_follow_each_other(self) -> None:
+        self.ffmpeg(f"{moving()} {H264} part.ts")
+        Path("in.ts").write_bytes(Path("part.ts").read_bytes() * 2)
+        for name in "out.mp4", "out.mkv":
+            self.scale("in.ts", name)
+            np.testing.assert_allclose(self.times(name), np.arange(20) / 10, atol=0.002)
+
+    def test_the_length_takes_in_sound_that_starts_late(self) -> None:
+        self.ffmpeg(f"{moving(3)} -itsoffset 1 -f lavfi -i sine=d=3 {H264} in.mkv")
+        for name in "out.mkv", "out.webm", "out.mp4":
+            self.scale("in.mkv", name)
+            self.assertAlmostEqual(float(self.probe(name, "-show_format")["format"]["duration"]),
+                                   4, delta=0.05)
+
+    def test_frames_lost_to_damage_get_a_warning(self) -> None:
+        for name in "in.mp4", "in.mkv", "in.ts", "in.avi", "in.flv":
+            with self.subTest(name=name):
+                self.ffmpeg(f"{moving(6, rate=25)} {H264} -g 25 -bf 2 {name}")
+                self.assertEqual(self.warnings(name), "")
+                data = bytearray(Path(name).read_bytes())
+                start, end = len(data) // 3, len(data) // 2
+                data[start:end] = bytes(end - start)
+                Path(name).write_bytes(data)
+                self.assertRegex(self.warnings(name), "damaged|cut short|CONTINUITY")
+                self.assertLess(len(self.times("small.mp4")), 150)
+
+    def test_frames_that_are_never_shown_are_no_damage(self) -> None:
+        for number in 1, 2:
+            self.ffmpeg(f"{moving(4, rate=25)} -vf select=lt(n\\,75)+not(mod(n\\,12)) -vsync vfr "
+                        f"-c:v libvpx -auto-alt-ref 1 -lag-in-frames 16 -pass {number} in.webm")
+        self.assertEqual(self.warnings("in.webm"), "")
+
+    def test_an_odd_size_that_nobody_named_is_explained(self) -> None:
+        self.ffmpeg(f"{moving(0.2)} {H264} in.mp4")
+        self.refuse(1, "would be 101x56", "in.mp4", "size-multiple=1", "max-size=101")
 
     def test_a_thin_picture_in_mp4_gets_a_warning(self) -> None:
         self.ffmpeg(f"{moving(0.2, '640x8')} {H264} in.mkv")
@@ -123,12 +175,66 @@ class Colour(ClipTest):
         self.scale("in.mp4")
         np.testing.assert_allclose(self.pixels("small.mp4")[9], (0x20, 0xc0, 0x40), atol=3)
 
+    def encode(self, name: str, colour: str, matrix: str, tags: str, codec: str = H264) -> None:
+        depth = "10le" if matrix == "bt2020" else ""
+        self.ffmpeg(f"{flat(colour)} -vf scale=out_color_matrix={matrix},format=yuv420p{depth} "
+                    f"-color_range tv {tags} {codec} {name}")
+
+    def test_webm_keeps_the_matrix(self) -> None:
+        for matrix, tags in [("bt2020", PQ), ("bt2020", HLG),
+                             ("bt709", BT709 + " -color_primaries smpte432"),
+                             ("bt709", BT709 + " -color_trc iec61966-2-1")]:
+            with self.subTest(tags=tags):
+                self.encode("in.mkv", "0x20c040", matrix, tags)
+                self.scale("in.mkv", "out.webm", "width=80")
+                np.testing.assert_allclose(self.pixels("out.webm")[9], (0x20, 0xc0, 0x40), atol=3)
+                for key in "color_space", "color_transfer", "color_primaries":
+                    self.assertEqual(self.tracks("out.webm")[0][key], self.tracks("in.mkv")[0][key])
+
+    def test_hdr_with_no_matrix_has_that_of_bt2020(self) -> None:
+        for name in "in.mkv", "in.mp4":
+            for transfer in "arib-std-b67", "bt2020-10":
+                self.encode(name, "0x20c040", "bt2020",
+                            f"-color_primaries bt2020 -color_trc {transfer} -colorspace unknown")
+                self.scale(name)
+                self.assertEqual(self.tracks("small.mp4")[0]["color_space"], "bt2020nc")
+                np.testing.assert_allclose(self.pixels("small.mp4")[9], (0x20, 0xc0, 0x40), atol=3)
+
+    def test_hdr_that_only_an_mp4_s_header_names(self) -> None:
+        self.encode("hevc.mp4", "0x949494", "bt2020", PQ, HEVC_AT_4000)
+        self.scale("hevc.mp4", "vp9.webm")
+        self.ffmpeg("-i vp9.webm -c copy vp9.mp4")
+        self.assertEqual(self.warnings("vp9.mp4", "out.mkv"), "")
+        for key in "color_transfer", "side_data_list":
+            self.assertEqual(self.tracks("out.mkv")[0][key], self.tracks("vp9.webm")[0][key])
+        for name in "hevc", "vp9":
+            self.scale(f"{name}.mp4", f"{name}.png")
+        np.testing.assert_allclose(self.pixels("vp9.png"), self.pixels("hevc.png"), atol=1)
+
+    def test_sdr_video_of_hdr(self) -> None:
+        # 203 cd/m² becomes luma 180 from HLG, and 200 from PQ.
+        for tags, white, gray in (HLG, "0xbfbfbf", 191), (PQ, "0x949494", 214):
+            self.encode("in.mkv", white, "bt2020", tags)
+            for name in "out.mp4", "out.webm":
+                self.assertNotIn("HDR", self.warnings("in.mkv", name, "--sdr", "tone-map=bt2390"))
+                track = self.tracks(name)[0]
+                self.assertEqual([track[key] for key in ("pix_fmt", "color_transfer",
+                                                         "color_primaries", "color_space")],
+                                 ["yuv420p", "bt709", "bt709", "bt709"])
+                np.testing.assert_allclose(self.pixels(name), gray, atol=2)
+            for setting in "tone-map=clip", "hdr-peak=500":
+                self.assertIn("stays HDR", self.warnings("in.mkv", setting))
+
+    def test_a_change_of_dynamic_range_gets_a_warning(self) -> None:
+        for first, second, kept in (BT709, PQ, "SDR"), (HLG, BT709, "HDR"):
+            self.encode("1.ts", "gray", "bt709", first)
+            self.encode("2.ts", "gray", "bt709", second + " -output_ts_offset 0.2")
+            Path("in.ts").write_bytes(Path("1.ts").read_bytes() + Path("2.ts").read_bytes())
+            self.assertIn(f"all of it becomes {kept}", self.warnings("in.ts"))
+            self.assertNotIn("dynamic range", self.warnings("in.ts", "--sdr"))
+
     def test_hdr_metadata(self) -> None:
-        self.ffmpeg(f"{moving(0.2)} -pix_fmt yuv420p10le -c:v libx265 -preset ultrafast "
-                    "-color_primaries bt2020 -color_trc smpte2084 -colorspace bt2020nc "
-                    "-x265-params "
-                    "log-level=none:master-display=G(13250,34500)B(7500,3000)R(34000,16000)"
-                    "WP(15635,16450)L(40000000,50):max-cll=3000,400 in.mp4")
+        self.ffmpeg(f"{moving(0.2)} -pix_fmt yuv420p10le {PQ} {HEVC_AT_4000} in.mp4")
         for name, environment in ("out.mp4", None), ("out.mkv", WITHOUT_BAD), ("out.webm", None):
             with self.subTest(name=name):
                 said = self.warnings("in.mp4", name, "width=80", env=environment)
@@ -264,6 +370,56 @@ class Tracks(ClipTest):
                     self.assertAlmostEqual(len(samples), 48000, delta=3000)
                     self.assertGreater(samples.std(), 500)
 
+    def test_every_channel_keeps_its_place(self) -> None:
+        # Each channel has a pitch of its own. `kept` names the loudest in each of the output's.
+        lfe = -1
+        for layout, channels, source, written, kept in [
+                ("3.0", 3, "in.mov", "3.0", [0, 1, 2]), ("quad", 4, "in.mov", "quad", [0, 1, 2, 3]),
+                ("4.0", 4, "in.mov", "quad", [0, 1, 3, 3]),
+                ("5.0", 5, "in.mov", "5.1", [0, 1, 2, lfe, 3, 4]),
+                ("5.1", 6, "in.mov", "5.1", [0, 1, 2, lfe, 4, 5]),
+                ("5.1(side)", 6, "in.avi", "5.1", [0, 1, 2, lfe, 4, 5]),
+                ("7.1", 8, "in.mkv", "5.1", [0, 1, 2, lfe, 4, 5])]:
+            tones = "|".join(f"sin({channel + 1}*200*2*PI*t)/8" for channel in range(channels))
+            self.ffmpeg(f"{moving()} -f lavfi -i aevalsrc={tones}:c={layout}:s=48000:d=1 {H264} "
+                        f"-c:a pcm_s24le {source}")
+            for name in ["out.webm"] + ["out.mp4"] * (layout != "5.0"):
+                with self.subTest(layout=layout, name=name):
+                    said = self.warnings(source, name)
+                    self.assertEqual("is mixed" in said, written not in layout)
+                    self.assertEqual(self.tracks(name)[1]["channel_layout"], written)
+                    self.ffmpeg(f"-i {name} -f s16le sound")
+                    samples = np.fromfile("sound", np.int16).reshape(-1, len(kept))[:24000]
+                    pitches = np.abs(np.fft.rfft(samples, axis=0)).argmax(axis=0) * 2
+                    self.assertEqual([lfe if place == lfe else round(pitch / 200) - 1
+                                      for place, pitch in zip(kept, pitches)], kept)
+
+    def test_sound_with_no_layout(self) -> None:
+        for channels, source, name in (10, "in.mov", "out.mp4"), (16, "in.mkv", "out.mkv"):
+            tones = "|".join(["sin(440*2*PI*t)/8"] * channels)
+            self.ffmpeg(f"{moving()} -f lavfi -i aevalsrc={tones}:d=1 {H264} -c:a pcm_s16le "
+                        f"{source}")
+            self.assertIn("is mixed", self.warnings(source, name))
+            self.assertEqual(self.tracks(name)[1]["channels"], 6)
+            self.assert_tone(name, 1)
+
+    def test_metadata_is_kept_or_gets_a_warning(self) -> None:
+        for source in "in.mp4", "in.mov", "in.mkv":
+            self.ffmpeg(f"{moving()} {TONE} -map 0 -map 1 -map 1 {H264} -c:a aac "
+                        "-metadata creation_time=2020-01-02T03:04:05Z "
+                        "-metadata location=+48.85+002.35/ -metadata:s:a:1 title=Comment "
+                        f"-disposition:a:0 0 -disposition:a:1 default {source}")
+            for name in "out.mp4", "out.mov", "out.mkv", "out.webm":
+                with self.subTest(source=source, name=name):
+                    said = self.warnings(source, name)
+                    self.assertEqual(
+                        self.probe(name, "-show_format")["format"]["tags"]["creation_time"],
+                        "2020-01-02T03:04:05.000000Z")
+                    self.assertIn("the place", said)
+                    self.assertIn("default sound track", said)
+                    self.assertEqual("titles" in said,
+                                     "Comment" not in self.tracks(name)[2]["tags"].values())
+
     def test_sound_that_the_demuxer_hides(self) -> None:
         self.ffmpeg(f"{moving()} {TONE} {H264} -c:a dca -strict -2 in.ts")
         said = self.warnings("in.ts")
@@ -292,6 +448,15 @@ class Tracks(ClipTest):
         self.ffmpeg(f"{moving()} {moving(size='64x48')} -map 0 -map 1 {H264} in.mkv")
         self.assertIn("further video track", self.warnings("in.mkv"))
         self.assertEqual([track["width"] for track in self.tracks("small.mp4")], [160])
+
+    def test_the_default_video_track_is_taken(self) -> None:
+        for name in "in.mkv", "in.mp4":
+            self.ffmpeg(f"{moving(2)} {moving(size='64x48')} -map 0 -map 1 {H264} "
+                        f"-disposition:v:0 0 -disposition:v:1 default {name}")
+            self.assertRegex(self.warnings(name), "^Warning: a further video track.*$")
+            self.scale(name, "out.png")
+            for output in "small.mp4", "out.png":
+                self.assertEqual([track["width"] for track in self.tracks(output)], [64])
 
     def test_a_short_track_is_kept(self) -> None:
         for lengths in (0.5, 3), (3, 0.5):

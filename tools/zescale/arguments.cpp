@@ -92,6 +92,8 @@ Arguments parse_arguments(const std::vector<std::string>& words) {
     }
     if (*word == "--list-packages") {
       arguments.action = Action::list_packages;
+    } else if (*word == "--sdr") {
+      arguments.sdr = true;
     } else if (takes_value(*word)) {
       if (++word == words.end()) throw UsageError(option + " needs a value.");
       set_option(arguments, option, *word);

@@ -30,6 +30,7 @@ struct Arguments {
   std::optional<std::string> format;  // An output's extension, with its dot.
   std::optional<double> at;
   std::optional<int> quality;
+  bool sdr = false;
   Settings settings;
 };
 

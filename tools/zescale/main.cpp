@@ -1,4 +1,5 @@
 // The zescale command: pictures through libzescale, and videos through the zescale element.
+#include <algorithm>
 #include <cinttypes>
 #include <cstdio>
 #include <set>
@@ -21,6 +22,7 @@ Scales a picture or a video. A video with a picture as OUTPUT gives a poster.
                     The default is small.png or small.mp4.
   --at SECONDS      The poster's time. The default is a tenth of the way in.
   --quality N       1 to 100, for JPEG and WebP. The default is 92.
+  --sdr             Makes an SDR video of an HDR one, which otherwise stays HDR.
   --output-dir DIR  Scales many files or folders into DIR, in parallel.
   --format EXT      Their format. By default each keeps its own, where it can.
   --list-packages   Prints the Debian packages that these inputs need, and scales nothing.
@@ -28,8 +30,7 @@ Scales a picture or a video. A video with a picture as OUTPUT gives a poster.
 
 Exit status: 0 when every output is written, 2 for wrong arguments, 1 for any other failure.
 
-Properties. Unless they say otherwise, the picture is set upright, the longest side is at
-most 512, and a file is scaled with lanczos.
+Properties, with their defaults in brackets:
 )";
 
 void print(const Task& task, const Report& report) {
@@ -69,6 +70,28 @@ void list_packages(const std::vector<BatchItem>& items) {
               h264 ? " gstreamer1.0-plugins-ugly" : "");
 }
 
+void warn_of_unused_quality(const Arguments& arguments, const std::vector<BatchItem>& items) {
+  const auto is_lossy = [](const BatchItem& item) {
+    const FileType type = output_type(item.output);
+    return type == FileType::jpeg || type == FileType::webp;
+  };
+  if (arguments.quality && std::ranges::none_of(items, is_lossy)) {
+    Console().warn("--quality is for JPEG and WebP, so it changes nothing here.");
+  }
+}
+
+bool scale_many(const Arguments& arguments) {
+  const std::vector<BatchItem> items = list_batch(arguments);
+  const auto is_poster = [](const BatchItem& item) {
+    return item.is_video && is_picture(output_type(item.output));
+  };
+  if (arguments.at && std::ranges::none_of(items, is_poster)) {
+    Console().warn("--at is for posters, so it changes nothing here.");
+  }
+  warn_of_unused_quality(arguments, items);
+  return run_batch(arguments, items);
+}
+
 void scale_one(const Arguments& arguments) {
   const auto file = [&](std::size_t i) {
     return i < arguments.files.size() ? std::optional(arguments.files[i]) : std::nullopt;
@@ -84,10 +107,7 @@ void scale_one(const Arguments& arguments) {
     if (arguments.at && (is_picture(task.input_type) || !is_picture(task.output_type))) {
       throw UsageError("--at is for a poster: a video as the input, and a picture as the output.");
     }
-    if (arguments.quality && task.output_type != FileType::jpeg &&
-        task.output_type != FileType::webp) {
-      console.warn("--quality is for JPEG and WebP, so it changes nothing here.");
-    }
+    warn_of_unused_quality(arguments, {{"", task.output, false}});
     Scaler scaler;
     report = run(task, scaler, console);
   }
@@ -96,7 +116,7 @@ void scale_one(const Arguments& arguments) {
 
 bool carry_out(const Arguments& arguments) {
   using Action = Arguments::Action;
-  Scaler().set(arguments.settings);  // To refuse a wrong one before any work.
+  check_settings(arguments.settings);
   if (arguments.action == Action::help) {
     std::printf("%s\n%s", usage, describe_settings().c_str());
   } else if (arguments.action == Action::version) {
@@ -106,7 +126,7 @@ bool carry_out(const Arguments& arguments) {
   } else if (arguments.action == Action::list_packages) {
     list_packages(list_batch(arguments));
   } else {
-    return run_batch(arguments, list_batch(arguments));
+    return scale_many(arguments);
   }
   return true;
 }

@@ -55,6 +55,7 @@ Task::Task(const Arguments& arguments, const std::optional<std::string>& input_f
       output_type(command::output_type(output)),
       at(arguments.at),
       quality(arguments.quality.value_or(default_quality)),
+      sdr(arguments.sdr),
       settings(with_defaults(arguments.settings, input.has_value())),
       shrinks_on_load(arguments.output_dir && !needs_every_pixel(arguments.settings)) {
   if (input && same_file(*input, output)) {

@@ -22,6 +22,7 @@ struct Task {
   FileType output_type;
   std::optional<double> at;
   int quality;
+  bool sdr;
   Settings settings;     // The command's defaults, then the user's.
   bool shrinks_on_load;  // Whether a JPEG's decoder may do part of the reduction.
 };

@@ -1,6 +1,7 @@
 #include "scaler.hpp"
 
 #include <array>
+#include <map>
 #include <vector>
 
 #include "../console.hpp"
@@ -75,11 +76,28 @@ void Scaler::check(zescale_status status) const {
   if (status != ZESCALE_OK) throw std::runtime_error(error_.message);
 }
 
+void check_settings(const Settings& settings) {
+  Scaler scaler;
+  scaler.set(settings);
+  // The library finds this only once it has a frame.
+  const auto is_set = [&](const char* name) { return scaler.get(name) != "0"; };
+  if (is_set("short-side") && is_set("width") != is_set("height")) {
+    throw UsageError("short-side goes alone, or with both width and height for a crop.");
+  }
+}
+
 std::string describe_settings() {
+  const std::map<std::string, const char*> own_defaults{
+      {"max-size", "512, unless another property sets or caps a side"},
+      {"method", "lanczos for a file"},
+      {"size-multiple", "1, and 2 for a video"},
+      {"video-direction", "auto"}};
   std::string text;
   for (const zescale_setting& setting : all_settings()) {
     text.append("  ").append(setting.name).append(": ").append(setting.values);
-    text.append("\n      ").append(setting.meaning).append("\n");
+    const auto own = own_defaults.find(setting.name);
+    text.append(" [").append(own != own_defaults.end() ? own->second : setting.default_value);
+    text.append("]\n      ").append(setting.meaning).append("\n");
   }
   return text;
 }

@@ -32,4 +32,7 @@ class Scaler {
 // Two lines for each property, for --help.
 std::string describe_settings();
 
+// Throws UsageError for a wrong one, before any work.
+void check_settings(const Settings& settings);
+
 }  // namespace command

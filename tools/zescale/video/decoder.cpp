@@ -42,25 +42,63 @@ GstPadProbeReturn wait_until_plugged(GstPad* pad, GstPadProbeInfo* /*info*/, gpo
   return GST_PAD_PROBE_REMOVE;
 }
 
-std::string colorimetry_of(const GstCaps* caps) {
-  const char* text = gst_structure_get_string(gst_caps_get_structure(caps, 0), "colorimetry");
-  return text != nullptr ? text : "";
+GstVideoColorimetry parse_colorimetry(const char* text) {
+  GstVideoColorimetry colour{};
+  if (text != nullptr) gst_video_colorimetry_from_string(&colour, text);
+  return colour;
 }
 
 // Fills the parts of `colour` that are unknown.
-void complete(GstVideoColorimetry& colour, const std::string& text, bool with_range = true) {
-  GstVideoColorimetry other{};
-  if (text.empty() || !gst_video_colorimetry_from_string(&other, text.c_str())) return;
+void complete(GstVideoColorimetry& colour, const GstVideoColorimetry& other,
+              bool with_range = true) {
   if (with_range && colour.range == GST_VIDEO_COLOR_RANGE_UNKNOWN) colour.range = other.range;
   if (colour.matrix == GST_VIDEO_COLOR_MATRIX_UNKNOWN) colour.matrix = other.matrix;
   if (colour.transfer == GST_VIDEO_TRANSFER_UNKNOWN) colour.transfer = other.transfer;
   if (colour.primaries == GST_VIDEO_COLOR_PRIMARIES_UNKNOWN) colour.primaries = other.primaries;
 }
 
+// As caps fields, from the boxes that qtdemux 1.22 passes over. VP9 has them nowhere else.
+std::map<std::string, std::string> read_hdr_fields(std::string_view movie) {
+  using namespace std::string_view_literals;
+  std::map<std::string, std::string> fields;
+  const auto read = [&](const char* field, std::string_view head, std::initializer_list<int> at) {
+    const std::size_t box = movie.find(head);
+    if (box == std::string_view::npos || movie.size() - box < GST_READ_UINT32_BE(head.data()))
+      return;
+    for (const int offset : at) {
+      constexpr int luminances = 24;  // Only these have 32 bits.
+      const char* bytes = &movie[box + offset];
+      std::string& text = fields[field];
+      text += text.empty() ? "" : ":";
+      text += std::to_string(offset < luminances ? GST_READ_UINT16_BE(bytes)
+                                                 : GST_READ_UINT32_BE(bytes));
+    }
+  };
+  // The box has green, blue and red, and the caps red, green and blue.
+  read("mastering-display-info", "\0\0\0\40mdcv"sv, {16, 18, 8, 10, 12, 14, 20, 22, 24, 28});
+  read("content-light-level", "\0\0\0\14clli"sv, {8, 10});
+  return fields;
+}
+
+bool has_track_names(std::string_view movie) {
+  for (std::size_t at = 0; (at = movie.find("udta", at)) != std::string_view::npos; ++at) {
+    if (movie.size() > at + 12 && movie.substr(at + 8, 4) == "name" &&
+        is_own_title(movie.substr(at + 12, GST_READ_UINT32_BE(&movie[at + 4]) - 8))) {
+      return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 std::string media_type(const GstCaps* caps) {
   return gst_caps_get_size(caps) > 0 ? gst_structure_get_name(gst_caps_get_structure(caps, 0)) : "";
+}
+
+GstVideoColorimetry stated_colorimetry(const GstCaps* caps) {
+  return parse_colorimetry(
+      gst_structure_get_string(gst_caps_get_structure(caps, 0), "colorimetry"));
 }
 
 void link_unchecked(GstPad* pad, GstElement* next) {
@@ -101,10 +139,25 @@ void Decoder::warn_of_missed_tracks() {
   }
 }
 
+// Some packets give no frame by design, such as second fields, but those leave no gap. And a
+// stream that starts in an open group of pictures loses a few.
+void Decoder::warn_of_damage(std::uint64_t frames) const {
+  constexpr std::uint64_t few = 3;
+  const std::uint64_t listed = is_main_video_ ? contents_.video.frames : 0;
+  if (frames < listed && (has_gap_ || (listed - frames > few && !has_interlaced_frames_))) {
+    pipeline_.console().warn("only " + std::to_string(frames) + " of its " +
+                             std::to_string(listed) +
+                             " frames could be decoded. It may be damaged.");
+  } else if (contents_.is_damaged) {
+    pipeline_.console().warn("it is damaged, and frames or sound may be missing.");
+  }
+}
+
 void Decoder::on_element(GstBin* /*bin*/, GstElement* element, Decoder* self) {
   const std::string name = GST_OBJECT_NAME(gst_element_get_factory(element));
   if (name == "qtdemux") self->is_mp4_ = true;
   if (name == "matroskademux") self->is_matroska_ = true;
+  if (name == "avidemux") self->is_avi_ = true;
   g_autoptr(GstPad) sink = gst_element_get_static_pad(element, "sink");
   if (sink == nullptr) return;
   gst_pad_add_probe(sink, GstPadProbeType(GST_PAD_PROBE_TYPE_PULL | GST_PAD_PROBE_TYPE_BLOCK),
@@ -121,15 +174,17 @@ void Decoder::on_element(GstBin* /*bin*/, GstElement* element, Decoder* self) {
 GstPadProbeReturn Decoder::on_mp4_box(GstPad* /*pad*/, GstPadProbeInfo* info, gpointer decoder) {
   using namespace std::string_view_literals;
   GstBuffer* box = GST_PAD_PROBE_INFO_BUFFER(info);
-  if (gst_buffer_get_size(box) < 48 || gst_buffer_memcmp(box, 4, "moov", 4) != 0 ||
-      gst_buffer_memcmp(box, 12, "mvhd", 4) != 0) {
-    return GST_PAD_PROBE_OK;
-  }
+  if (!is_movie_box(box)) return GST_PAD_PROBE_OK;
   auto* self = static_cast<Decoder*>(decoder);
   std::string bytes(gst_buffer_get_size(box), '\0');
   gst_buffer_extract(box, 0, bytes.data(), bytes.size());
   for (const std::string_view start : {"\0\0\0\40dvcC"sv, "\0\0\0\40dvvC"sv}) {
     if (bytes.find(start) != std::string::npos) self->has_dolby_vision_ = true;
+  }
+  self->has_mp4_track_names_ = has_track_names(bytes);
+  {
+    const std::scoped_lock lock(self->mutex_);
+    self->mp4_hdr_fields_ = read_hdr_fields(bytes);
   }
   const bool long_times = bytes[16] == 1;
   const guint32 rate = GST_READ_UINT32_BE(&bytes[long_times ? 36 : 28]);
@@ -148,9 +203,17 @@ GstPadProbeReturn Decoder::on_mp4_box(GstPad* /*pad*/, GstPadProbeInfo* info, gp
 void Decoder::on_mp4_track(GstElement* /*demuxer*/, GstPad* pad, Decoder* self) {
   edit_caps(pad, [self, pad](GstCaps* caps) {
     const std::scoped_lock lock(self->mutex_);
-    self->mp4_colorimetry_[stream_id(pad)] = colorimetry_of(caps);
+    self->mp4_colorimetry_[stream_id(pad)] = stated_colorimetry(caps);
     GstStructure* fields = gst_caps_get_structure(caps, 0);
     gst_structure_remove_field(fields, "colorimetry");
+    // It reads no layout of uncompressed sound. A stream ID ends in the track's.
+    const std::string id = stream_id(pad);
+    const auto& masks = self->contents_.channel_masks;
+    const auto mask =
+        masks.find(static_cast<int>(g_ascii_strtoll(&id[id.rfind('/') + 1], nullptr, 10)));
+    if (media_type(caps) == "audio/x-raw" && mask != masks.end()) {
+      gst_structure_set(fields, "channel-mask", GST_TYPE_BITMASK, mask->second, nullptr);
+    }
     // It also takes all floating-point sound for big-endian.
     const char* format = gst_structure_get_string(fields, "format");
     for (const std::string floats : {"F32", "F64"}) {
@@ -231,10 +294,16 @@ void Decoder::add_tracks(GstElement* bin) {
         return TRUE;
       },
       &tracks);
-  const auto video = std::find_if(tracks.begin(), tracks.end(), [](const Track& track) {
-    return media_type(track.second.get()) == "video/x-raw" && gst_caps_is_fixed(track.second.get());
-  });
-  if (video == tracks.end()) throw std::runtime_error("It holds no video that can be decoded.");
+  std::vector<const Track*> videos;
+  for (const Track& track : tracks) {
+    const GstCaps* caps = track.second.get();
+    if (media_type(caps) == "video/x-raw" && gst_caps_is_fixed(caps)) videos.push_back(&track);
+  }
+  if (videos.empty()) throw std::runtime_error("It holds no video that can be decoded.");
+  // If some are missing, there is no telling which these are.
+  const auto listed = contents_.tracks.find(TrackKind::video);
+  is_main_video_ = listed != contents_.tracks.end() && listed->second == std::ssize(videos);
+  const Track* video = videos.at(is_main_video_ ? contents_.video.index : 0);
   add_video(video->first, video->second.get());
   for (const auto& [pad, caps] : tracks) {
     const std::string type = media_type(caps.get());
@@ -267,6 +336,7 @@ void Decoder::add_video(GstPad* pad, const GstCaps* caps) {
       has_interlaced_frames_ = true;
     }
   });
+  correct_times(sink);
   handlers_.video(corrected);
   link_unchecked(pad, pipeline_.scaler());
 }
@@ -279,18 +349,64 @@ void Decoder::correct_colorimetry(GstPad* pad, GstCaps* caps) {
   {
     const std::scoped_lock lock(mutex_);
     complete(colour, mp4_colorimetry_[stream_id(pad)], false);
+    GstStructure* fields = gst_caps_get_structure(caps, 0);
+    for (const auto& [name, value] : mp4_hdr_fields_) {
+      if (gst_structure_has_field(fields, name.c_str())) continue;
+      gst_structure_set(fields, name.c_str(), G_TYPE_STRING, value.c_str(), nullptr);
+    }
   }
-  if (contents_.full_range) colour.range = GST_VIDEO_COLOR_RANGE_0_255;
-  complete(colour, colorimetry_of(caps));
+  const MainVideo listed = is_main_video_ ? contents_.video : MainVideo{};
+  if (listed.full_range) colour.range = GST_VIDEO_COLOR_RANGE_0_255;
+  if (is_mp4_) {  // qtdemux does not read VP9's, for one.
+    complete(colour, {colour.range, gst_video_color_matrix_from_iso(listed.matrix),
+                      gst_video_transfer_function_from_iso(listed.transfer),
+                      gst_video_color_primaries_from_iso(listed.primaries)});
+  }
+  complete(colour, stated_colorimetry(caps));
   const bool yuv = GST_VIDEO_INFO_IS_YUV(&info);
   if (yuv && colour.matrix == GST_VIDEO_COLOR_MATRIX_RGB)
     colour.matrix = GST_VIDEO_COLOR_MATRIX_UNKNOWN;
   if (GST_VIDEO_INFO_IS_RGB(&info)) colour.matrix = GST_VIDEO_COLOR_MATRIX_RGB;
-  if (colour.matrix == GST_VIDEO_COLOR_MATRIX_BT709) complete(colour, GST_VIDEO_COLORIMETRY_BT709);
   const char* usual = info.height > 576 ? GST_VIDEO_COLORIMETRY_BT709 : GST_VIDEO_COLORIMETRY_BT601;
-  complete(colour, yuv ? usual : GST_VIDEO_COLORIMETRY_SRGB);
+  if (colour.matrix == GST_VIDEO_COLOR_MATRIX_BT709) {
+    usual = GST_VIDEO_COLORIMETRY_BT709;
+  } else if (is_hdr(colour) || colour.primaries == GST_VIDEO_COLOR_PRIMARIES_BT2020 ||
+             colour.matrix == GST_VIDEO_COLOR_MATRIX_BT2020) {
+    usual = GST_VIDEO_COLORIMETRY_BT2020_10;
+  }
+  complete(colour, parse_colorimetry(yuv ? usual : GST_VIDEO_COLORIMETRY_SRGB));
   g_autofree gchar* text = gst_video_colorimetry_to_string(&colour);
   gst_caps_set_simple(caps, "colorimetry", G_TYPE_STRING, text, nullptr);
+}
+
+// GStreamer's decoders repeat a time rather than go back: where streams are joined, and at B-frames
+// in AVI, which stores no times to show them at. Such a frame goes after the one before it.
+void Decoder::correct_times(GstPad* pad) {
+  const auto correct = [this, start = GST_CLOCK_TIME_NONE,
+                        length = GstClockTime{}](GstPadProbeInfo* info) mutable {
+    if (!GST_IS_BUFFER(info->data)) {
+      if (GST_EVENT_TYPE(info->data) == GST_EVENT_SEGMENT) start = GST_CLOCK_TIME_NONE;
+      return GST_PAD_PROBE_OK;
+    }
+    const GstClockTime time = GST_BUFFER_PTS(info->data);
+    if (GST_CLOCK_TIME_IS_VALID(start) && GST_CLOCK_TIME_IS_VALID(time) && length > 0) {
+      if (time > start + length * 3 / 2) has_gap_ = true;
+      if (time < start + GST_MSECOND && !has_index()) {
+        info->data = gst_buffer_make_writable(GST_PAD_PROBE_INFO_BUFFER(info));
+        GST_BUFFER_PTS(info->data) = start + length;
+        if (!is_avi_ && handlers_.sound) {
+          pipeline_.console().warn(
+              "its times repeat or go back, so some frames are moved later, and may not match the "
+              "sound.");
+        }
+      }
+    }
+    start = GST_BUFFER_PTS(info->data);
+    length = GST_BUFFER_DURATION_IS_VALID(info->data) ? GST_BUFFER_DURATION(info->data) : 0;
+    return GST_PAD_PROBE_OK;
+  };
+  add_probe(pad, GstPadProbeType(GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM),
+            correct);
 }
 
 void Decoder::watch_end(GstPad* pad, bool drop) {

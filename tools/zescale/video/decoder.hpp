@@ -1,5 +1,5 @@
-// filesrc ! decodebin, which hands on the first video track and, if they are wanted, the sound
-// tracks. It corrects what GStreamer says of the video's colours.
+// filesrc ! decodebin, which hands on the main video track and, if they are wanted, the sound
+// tracks. It corrects what GStreamer says of the video's colours and times.
 #pragma once
 
 #include <gst/video/video.h>
@@ -38,11 +38,15 @@ class Decoder {
   // Whether the video has alpha, decoded or not.
   [[nodiscard]] bool has_alpha() const { return has_alpha_; }
   [[nodiscard]] bool has_interlaced_frames() const { return has_interlaced_frames_; }
+  // Whether an MP4 names its tracks in a way that libavformat may not read.
+  [[nodiscard]] bool has_mp4_track_names() const { return has_mp4_track_names_; }
   [[nodiscard]] const Contents& contents() const { return contents_; }
   // Of the file, or failing that of its video. Negative if it is not known.
   [[nodiscard]] gint64 duration() const;
   // Of the tracks that the container lists, and the demuxer did not give.
   void warn_of_missed_tracks();
+  // Once the file is decoded to its end, into this many frames.
+  void warn_of_damage(std::uint64_t frames) const;
   // How far into the file any track has come.
   [[nodiscard]] gint64 end() const { return end_; }
 
@@ -59,6 +63,7 @@ class Decoder {
   void add_tracks(GstElement* bin);
   void add_video(GstPad* pad, const GstCaps* caps);
   void correct_colorimetry(GstPad* pad, GstCaps* caps);
+  void correct_times(GstPad* pad);
   void watch_end(GstPad* pad, bool drop);
   void count(const std::string& type);
   void left_out(const std::string& type, const char* why);
@@ -71,17 +76,30 @@ class Decoder {
   std::atomic<bool> is_matroska_ = false;
   std::atomic<bool> has_alpha_ = false;
   std::atomic<bool> has_interlaced_frames_ = false;
+  std::atomic<bool> is_avi_ = false;
+  std::atomic<bool> is_main_video_ = false;  // Whether `contents_.video` is what is decoded.
+  std::atomic<bool> has_gap_ = false;
+  std::atomic<bool> has_mp4_track_names_ = false;
   std::atomic<bool> has_dolby_vision_ = false;
   std::atomic<gint64> movie_duration_ = -1;  // An MP4's, which qtdemux is not told.
   std::atomic<gint64> end_ = -1;
   std::mutex mutex_;
-  std::map<std::string, std::string> mp4_colorimetry_;  // By stream ID.
+  std::map<std::string, GstVideoColorimetry> mp4_colorimetry_;  // By stream ID.
+  std::map<std::string, std::string> mp4_hdr_fields_;
   std::map<TrackKind, int> tracks_;
   std::vector<std::string> undecoded_;  // Media types.
 };
 
 // The name of the first structure, such as "video/x-raw".
 std::string media_type(const GstCaps* caps);
+
+inline bool is_hdr(const GstVideoColorimetry& colour) {
+  return colour.transfer == GST_VIDEO_TRANSFER_SMPTE2084 ||
+         colour.transfer == GST_VIDEO_TRANSFER_ARIB_STD_B67;
+}
+
+// Unlike GstVideoInfo's, it is unknown where the caps leave it so.
+GstVideoColorimetry stated_colorimetry(const GstCaps* caps);
 
 // Links with no check of caps: an element that refuses them later says why, where a link does not.
 void link_unchecked(GstPad* pad, GstElement* next);

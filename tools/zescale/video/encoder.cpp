@@ -4,13 +4,10 @@
 
 #include <memory>
 
+#include "decoder.hpp"
+
 namespace command {
 namespace {
-
-bool is_hdr(const GstVideoInfo& info) {
-  return info.colorimetry.transfer == GST_VIDEO_TRANSFER_SMPTE2084 ||
-         info.colorimetry.transfer == GST_VIDEO_TRANSFER_ARIB_STD_B67;
-}
 
 bool asks_for_odd_side(GstElement* scaler) {
   for (const char* name : {"width", "height", "short-side"}) {
@@ -29,9 +26,11 @@ GstCaps* frame_caps(const GstVideoInfo& input, bool full_chroma) {
     const bool wide = colour.primaries == GST_VIDEO_COLOR_PRIMARIES_BT2020;
     colour.matrix = wide ? GST_VIDEO_COLOR_MATRIX_BT2020 : GST_VIDEO_COLOR_MATRIX_BT709;
   }
+  // VP9 cannot name it.
+  if (colour.matrix == GST_VIDEO_COLOR_MATRIX_FCC) colour.matrix = GST_VIDEO_COLOR_MATRIX_BT601;
   g_autofree gchar* colorimetry = gst_video_colorimetry_to_string(&colour);
   const std::string format =
-      std::string(full_chroma ? "Y444" : "I420") + (is_hdr(input) ? "_10LE" : "");
+      std::string(full_chroma ? "Y444" : "I420") + (is_hdr(colour) ? "_10LE" : "");
   GstCaps* caps = gst_caps_new_simple("video/x-raw", "format", G_TYPE_STRING, format.c_str(),
                                       "colorimetry", G_TYPE_STRING, colorimetry, nullptr);
   // Where H.264's decoders put chroma unless they are told otherwise, which x264enc may not do.
@@ -40,7 +39,7 @@ GstCaps* frame_caps(const GstVideoInfo& input, bool full_chroma) {
 }
 
 void warn_of_losses(const GstVideoInfo& input, bool full_chroma, Console& console) {
-  const int depth = is_hdr(input) ? 10 : 8;
+  const int depth = is_hdr(input.colorimetry) ? 10 : 8;
   if (GST_VIDEO_INFO_COMP_DEPTH(&input, 0) > static_cast<guint>(depth)) {
     console.warn("its " + std::to_string(GST_VIDEO_INFO_COMP_DEPTH(&input, 0)) + " bits become " +
                  std::to_string(depth) + ".");
@@ -117,7 +116,63 @@ void keep_first_caps(GstElement* encoder) {
   });
 }
 
+// vp9enc writes the matrix into the stream only for these whole colorimetries, and decoders take a
+// stream with none for BT.601, whatever the container says. The muxer still gets the true one.
+void name_the_matrix(GstElement* vp9enc, const GstCaps* frames) {
+  const auto relabel = [&](const char* pad_name, const std::string& colorimetry) {
+    g_autoptr(GstPad) pad = gst_element_get_static_pad(vp9enc, pad_name);
+    edit_caps(pad, [colorimetry](GstCaps* caps) {
+      gst_caps_set_simple(caps, "colorimetry", G_TYPE_STRING, colorimetry.c_str(), nullptr);
+    });
+  };
+  for (const char* name : {GST_VIDEO_COLORIMETRY_BT601, GST_VIDEO_COLORIMETRY_BT709,
+                           GST_VIDEO_COLORIMETRY_BT2020, GST_VIDEO_COLORIMETRY_SMPTE240M}) {
+    GstVideoColorimetry named{};
+    gst_video_colorimetry_from_string(&named, name);
+    if (named.matrix == stated_colorimetry(frames).matrix) relabel("sink", name);
+  }
+  relabel("src", gst_structure_get_string(gst_caps_get_structure(frames, 0), "colorimetry"));
+}
+
+// x264enc would only say that it cannot start.
+void refuse_odd_sides(Pipeline& pipeline, GstElement* filter) {
+  g_autoptr(GstPad) pad = gst_element_get_static_pad(filter, "src");
+  edit_caps(pad, [&pipeline](GstCaps* caps) {
+    GstVideoInfo info;
+    if (!gst_video_info_from_caps(&info, caps) || (info.width | info.height) % 2 == 0) return;
+    pipeline.fail("H.264 in 4:2:0 needs even sides, and this would be " +
+                  std::to_string(info.width) + "x" + std::to_string(info.height) +
+                  ". Make size-multiple even, or name the odd width or height to get 4:4:4.");
+  });
+}
+
 }  // namespace
+
+GstCaps* choose_dynamic_range(Pipeline& pipeline, const GstCaps* input, const Task& task) {
+  Console& console = pipeline.console();
+  GstCaps* caps = gst_caps_copy(input);
+  const GstVideoColorimetry first = stated_colorimetry(input);
+  if (task.sdr) {
+    if (!is_hdr(first)) return caps;
+    GstStructure* fields = gst_caps_get_structure(caps, 0);
+    gst_structure_remove_fields(fields, "mastering-display-info", "content-light-level", nullptr);
+    const bool rgb = first.matrix == GST_VIDEO_COLOR_MATRIX_RGB;
+    gst_structure_set(fields, "colorimetry", G_TYPE_STRING, rgb ? "1:1:5:1" : "bt709", nullptr);
+    return caps;
+  }
+  if (is_hdr(first) &&
+      (find_setting(task.settings, "tone-map") || find_setting(task.settings, "hdr-peak"))) {
+    console.warn("the video stays HDR. tone-map and hdr-peak are for --sdr.");
+  }
+  g_autoptr(GstPad) pad = gst_element_get_static_pad(pipeline.scaler(), "sink");
+  edit_caps(pad, [&console, first](GstCaps* later) {
+    const GstVideoColorimetry now = stated_colorimetry(later);
+    if (now.transfer == first.transfer || (!is_hdr(now) && !is_hdr(first))) return;
+    console.warn(std::string("its dynamic range changes in mid-stream, and all of it becomes ") +
+                 (is_hdr(first) ? "HDR" : "SDR") + " like its start.");
+  });
+  return caps;
+}
 
 std::vector<GstElement*> add_video_encoder(Pipeline& pipeline, const GstCaps* input,
                                            FileType type) {
@@ -141,6 +196,8 @@ std::vector<GstElement*> add_video_encoder(Pipeline& pipeline, const GstCaps* in
   g_object_set(filter, "caps", caps, nullptr);
   GstElement* encoder = add_encoder(pipeline, input, h264);
   keep_first_caps(encoder);
+  if (!h264) name_the_matrix(encoder, caps);
+  if (h264 && !full_chroma) refuse_odd_sides(pipeline, filter);
   return {filter, pipeline.add("queue"), encoder};
 }
 

@@ -112,6 +112,16 @@ Report read_report(GstElement* scaler) {
   return report;
 }
 
+gint64 convert_time(GstPad* pad, GstClockTime time,
+                    decltype(&gst_segment_to_stream_time_full) convert) {
+  g_autoptr(GstEvent) event = gst_pad_get_sticky_event(pad, GST_EVENT_SEGMENT, 0);
+  const GstSegment* segment = nullptr;
+  if (event != nullptr) gst_event_parse_segment(event, &segment);
+  if (segment == nullptr || segment->format != GST_FORMAT_TIME) return -1;
+  guint64 result = 0;
+  return convert(segment, GST_FORMAT_TIME, time, &result) > 0 ? static_cast<gint64>(result) : -1;
+}
+
 }  // namespace
 
 Pipeline::Pipeline(const Settings& defaults, const Task& task, Console& console)
@@ -250,13 +260,11 @@ std::string stream_id(GstPad* pad) {
 }
 
 gint64 stream_time(GstPad* pad, GstClockTime time) {
-  g_autoptr(GstEvent) event = gst_pad_get_sticky_event(pad, GST_EVENT_SEGMENT, 0);
-  const GstSegment* segment = nullptr;
-  if (event != nullptr) gst_event_parse_segment(event, &segment);
-  if (segment == nullptr || segment->format != GST_FORMAT_TIME) return -1;
-  guint64 result = 0;
-  const int sign = gst_segment_to_stream_time_full(segment, GST_FORMAT_TIME, time, &result);
-  return sign > 0 ? static_cast<gint64>(result) : -1;
+  return convert_time(pad, time, gst_segment_to_stream_time_full);
+}
+
+gint64 running_time(GstPad* pad, GstClockTime time) {
+  return convert_time(pad, time, gst_segment_to_running_time_full);
 }
 
 }  // namespace command

@@ -86,6 +86,15 @@ std::string stream_id(GstPad* pad);
 // A time stamp of a buffer at this pad, as a time in the file. Negative if it has none.
 gint64 stream_time(GstPad* pad, GstClockTime time);
 
+// As a time in the output. Negative if it has none.
+gint64 running_time(GstPad* pad, GstClockTime time);
+
+// Whether it is an MP4's "moov" box, with the movie's header at its start.
+inline bool is_movie_box(GstBuffer* box) {
+  return gst_buffer_get_size(box) >= 48 && gst_buffer_memcmp(box, 4, "moov", 4) == 0 &&
+         gst_buffer_memcmp(box, 12, "mvhd", 4) == 0;
+}
+
 // When a buffer ends, or failing that when it starts.
 inline GstClockTime end_of(const GstBuffer* buffer) {
   const bool whole = GST_BUFFER_PTS_IS_VALID(buffer) && GST_BUFFER_DURATION_IS_VALID(buffer);

@@ -6,6 +6,8 @@
 
 #include "decoder.hpp"
 #include "encoder.hpp"
+#include "header.hpp"
+#include "sound.hpp"
 #include "video.hpp"
 
 namespace command {
@@ -41,7 +43,14 @@ class Muxer {
     GstElement* sink = pipeline.add("fdsink");
     g_object_set(sink, "fd", output, "sync", FALSE, nullptr);
     Pipeline::link({muxer_, sink});
+    if (is_matroska(type)) correct_matroska_duration(muxer_, end_);
   }
+
+  void set_creation_time(const std::string& time) {
+    command::set_creation_time(muxer_, type_, time);
+  }
+
+  [[nodiscard]] std::size_t sound_tracks() const { return sounds_.size(); }
 
   [[nodiscard]] bool can_copy(const GstCaps* caps) const {
     const std::string type = media_type(caps);
@@ -58,7 +67,8 @@ class Muxer {
     return gst_caps_is_subset(caps, held) != FALSE;
   }
 
-  void add_video(const GstCaps* caps) {
+  void add_video(const GstCaps* input, const Task& task) {
+    g_autoptr(GstCaps) caps = choose_dynamic_range(pipeline_, input, task);
     std::vector<GstElement*> chain = add_video_encoder(pipeline_, caps, type_);
     if (is_matroska(type_)) correct_mastering_luminance(muxer_, caps);
     chain.insert(chain.begin(), pipeline_.scaler());
@@ -76,8 +86,7 @@ class Muxer {
     sound.copied = can_copy(caps);
     std::vector<GstElement*> chain;
     if (!sound.copied) {
-      chain = {pipeline_.add("audioconvert"), pipeline_.add("audioresample"), keep_channels(caps),
-               pipeline_.add(container_.sound_encoder)};
+      chain = add_sound_encoder(pipeline_, caps, container_.sound_encoder);
     }
     chain = attach(chain, "audio_%u", sound.packets);
     check_packets(chain.back(), sound, stream_id(pad));
@@ -129,19 +138,6 @@ class Muxer {
     add_probe(pad, GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, check);
   }
 
-  // Left to itself, audioconvert makes mono of a layout that the encoder does not list.
-  GstElement* keep_channels(const GstCaps* sound) {
-    constexpr int most = 8;
-    int channels = 2;
-    gst_structure_get_int(gst_caps_get_structure(sound, 0), "channels", &channels);
-    if (channels > most) pipeline_.console().warn("sound of over 8 channels is mixed down.");
-    g_autoptr(GstCaps) caps = gst_caps_new_simple("audio/x-raw", "channels", G_TYPE_INT,
-                                                  std::min(channels, most), nullptr);
-    GstElement* filter = pipeline_.add("capsfilter");
-    g_object_set(filter, "caps", caps, nullptr);
-    return filter;
-  }
-
   // Returns the chain, with a queue at its end.
   std::vector<GstElement*> attach(std::vector<GstElement*> chain, const char* muxer_pad,
                                   Count& count) {
@@ -156,7 +152,13 @@ class Muxer {
     }
     g_autoptr(GstPad) pad = gst_element_get_static_pad(queue, "src");
     pipeline_.count_as_progress(pad);
-    watch_buffers(pad, [&count](GstBuffer* /*buffer*/) { ++count; });
+    watch_buffers(pad, [this, &count, pad = static_cast<GstPad*>(pad)](GstBuffer* buffer) {
+      ++count;
+      const GstClockTime end = std::max<gint64>(running_time(pad, end_of(buffer)), 0);
+      GstClockTime known = end_;
+      while (known < end && !end_.compare_exchange_weak(known, end)) {
+      }
+    });
     for (GstElement* element : chain) gst_element_sync_state_with_parent(element);
     return chain;
   }
@@ -167,6 +169,7 @@ class Muxer {
   Container container_;
   GstElement* muxer_;
   Count frames_ = 0;
+  std::atomic<GstClockTime> end_ = 0;  // Of any track.
   std::deque<Sound> sounds_;
 };
 
@@ -181,6 +184,13 @@ void warn_of_losses(const Decoder& decoder, const Task& task, Console& console) 
   }
   if (decoder.contents().has_attachments && (matroska || !decoder.is_mp4())) {
     console.warn("its cover or attachments are left out.");
+  }
+  if (decoder.contents().has_place_or_camera) {
+    console.warn("its metadata of the place or the camera is left out.");
+  }
+  if (decoder.has_mp4_track_names() ||
+      (decoder.contents().has_track_titles && !(matroska && decoder.is_matroska()))) {
+    console.warn("its tracks' titles are left out.");
   }
   if (decoder.has_alpha()) console.warn("its alpha is left out, so the output is opaque.");
   if (decoder.has_interlaced_frames()) {
@@ -208,11 +218,12 @@ std::optional<Report> try_transcode(const Task& task, const OutputFile& output, 
                     task, console);
   Muxer muxer(pipeline, output.descriptor(), task.output_type, plan);
   Decoder decoder(pipeline, task.input.value(),
-                  {[&](const GstCaps* caps) { muxer.add_video(caps); },
+                  {[&](const GstCaps* caps) { muxer.add_video(caps, task); },
                    [&](GstPad* pad, const GstCaps* caps) { muxer.add_sound(pad, caps); },
                    [&](GstPad* pad, const GstCaps* caps) {
                      return plan.left_out.contains(stream_id(pad)) || muxer.can_copy(caps);
                    }});
+  muxer.set_creation_time(decoder.contents().creation_time);
   Report report;
   try {
     report = pipeline.play([&] { return decoder.duration(); });
@@ -225,7 +236,11 @@ std::optional<Report> try_transcode(const Task& task, const OutputFile& output, 
   console.progress(1);
   muxer.warn_of_losses(report.frames);
   decoder.warn_of_missed_tracks();
+  decoder.warn_of_damage(report.frames);
   warn_of_losses(decoder, task, console);
+  if (decoder.contents().has_default_sound && muxer.sound_tracks() > 1) {
+    console.warn("the choice of its default sound track is left out: every one is flagged so.");
+  }
   const auto is_16 = [](const Setting& setting) { return setting.value == "16"; };
   if (!is_matroska(task.output_type) && std::min(report.output_width, report.output_height) == 16 &&
       std::ranges::none_of(task.settings, is_16)) {
