@@ -70,6 +70,12 @@ class Frames(ClipTest):
             self.assertEqual(self.warnings("in.avi"), "")
             np.testing.assert_allclose(self.times("small.mp4"), np.arange(30) / 10, atol=0.002)
 
+    def test_b_frames_in_a_program_stream_keep_their_times(self) -> None:
+        for name in "in.mpg", "in.vob":
+            self.ffmpeg(f"{moving(2, '320x240', 25)} -bf 2 {name}")
+            self.assertEqual(self.warnings(name), "")
+            np.testing.assert_allclose(self.times("small.mp4"), np.arange(50) / 25, atol=0.002)
+
     def test_joined_streams_follow_each_other(self) -> None:
         self.ffmpeg(f"{moving()} {H264} part.ts")
         Path("in.ts").write_bytes(Path("part.ts").read_bytes() * 2)

@@ -182,7 +182,9 @@ void warn_of_losses(const Image& image, std::string_view file, FileType type, Co
     console.warn("it is animated or has several pages, and only one picture is kept.");
   }
   if (image->Xres > 0 && image->Yres > 0 && std::abs(image->Xres / image->Yres - 1) > 0.02) {
-    console.warn("its pixels are not square, and are taken to be. Correct that by fit=stretch.");
+    console.warn(
+        "its pixels are not square, and are taken to be. Its true shape needs width, height and "
+        "fit=stretch.");
   }
   bool described = has(image, VIPS_META_XMP_NAME) || has(image, VIPS_META_IPTC_NAME);
   g_auto(GStrv) fields = vips_image_get_fields(image.get());

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <utility>
 
+#include "frame_times.hpp"
+
 namespace command {
 namespace {
 
@@ -158,6 +160,7 @@ void Decoder::on_element(GstBin* /*bin*/, GstElement* element, Decoder* self) {
   if (name == "qtdemux") self->is_mp4_ = true;
   if (name == "matroskademux") self->is_matroska_ = true;
   if (name == "avidemux") self->is_avi_ = true;
+  if (name == "mpegpsdemux") self->is_program_stream_ = true;
   g_autoptr(GstPad) sink = gst_element_get_static_pad(element, "sink");
   if (sink == nullptr) return;
   gst_pad_add_probe(sink, GstPadProbeType(GST_PAD_PROBE_TYPE_PULL | GST_PAD_PROBE_TYPE_BLOCK),
@@ -379,30 +382,26 @@ void Decoder::correct_colorimetry(GstPad* pad, GstCaps* caps) {
   gst_caps_set_simple(caps, "colorimetry", G_TYPE_STRING, text, nullptr);
 }
 
-// GStreamer's decoders repeat a time rather than go back: where streams are joined, and at B-frames
-// in AVI, which stores no times to show them at. Such a frame goes after the one before it.
 void Decoder::correct_times(GstPad* pad) {
-  const auto correct = [this, start = GST_CLOCK_TIME_NONE,
-                        length = GstClockTime{}](GstPadProbeInfo* info) mutable {
+  const auto correct = [this,
+                        times = FrameTimes(is_program_stream_)](GstPadProbeInfo* info) mutable {
     if (!GST_IS_BUFFER(info->data)) {
-      if (GST_EVENT_TYPE(info->data) == GST_EVENT_SEGMENT) start = GST_CLOCK_TIME_NONE;
+      if (GST_EVENT_TYPE(info->data) == GST_EVENT_SEGMENT) times.start_again();
       return GST_PAD_PROBE_OK;
     }
-    const GstClockTime time = GST_BUFFER_PTS(info->data);
-    if (GST_CLOCK_TIME_IS_VALID(start) && GST_CLOCK_TIME_IS_VALID(time) && length > 0) {
-      if (time > start + length * 3 / 2) has_gap_ = true;
-      if (time < start + GST_MSECOND && !has_index()) {
-        info->data = gst_buffer_make_writable(GST_PAD_PROBE_INFO_BUFFER(info));
-        GST_BUFFER_PTS(info->data) = start + length;
-        if (!is_avi_ && handlers_.sound) {
-          pipeline_.console().warn(
-              "its times repeat or go back, so some frames are moved later, and may not match the "
-              "sound.");
-        }
-      }
+    GstClockTime time = GST_BUFFER_PTS(info->data);
+    const FrameTimes::Step step = times.correct(time, GST_BUFFER_DURATION(info->data));
+    if (step == FrameTimes::Step::after_gap) has_gap_ = true;
+    // MP4 and Matroska give every frame its time.
+    if (has_index() || time == GST_BUFFER_PTS(info->data)) return GST_PAD_PROBE_OK;
+    info->data = gst_buffer_make_writable(GST_PAD_PROBE_INFO_BUFFER(info));
+    GST_BUFFER_PTS(info->data) = time;
+    // AVI gives none, so there this restores them.
+    if (step == FrameTimes::Step::moved_later && !is_avi_ && handlers_.sound) {
+      pipeline_.console().warn(
+          "its times repeat or go back, so some frames are moved later, and may not match the "
+          "sound.");
     }
-    start = GST_BUFFER_PTS(info->data);
-    length = GST_BUFFER_DURATION_IS_VALID(info->data) ? GST_BUFFER_DURATION(info->data) : 0;
     return GST_PAD_PROBE_OK;
   };
   add_probe(pad, GstPadProbeType(GST_PAD_PROBE_TYPE_BUFFER | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM),

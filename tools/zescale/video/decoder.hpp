@@ -77,6 +77,7 @@ class Decoder {
   std::atomic<bool> has_alpha_ = false;
   std::atomic<bool> has_interlaced_frames_ = false;
   std::atomic<bool> is_avi_ = false;
+  std::atomic<bool> is_program_stream_ = false;
   std::atomic<bool> is_main_video_ = false;  // Whether `contents_.video` is what is decoded.
   std::atomic<bool> has_gap_ = false;
   std::atomic<bool> has_mp4_track_names_ = false;
