@@ -24,10 +24,15 @@ INLINE float4 cubic(float4 x, float4 terms, float4 higher) {
 }
 
 // A native reciprocal may have as few as 12 good bits, which one step of Newton's method doubles.
+// NVIDIA's has them all.
 INLINE float4 quotient(float4 over, float4 under) {
   const float4 inverse = native_recip(under);
   const float4 guess = over * inverse;
+#ifdef __NVPTX__
+  return guess;
+#else
   return guess + (over - guess * under) * inverse;
+#endif
 }
 
 INLINE float4 power(float4 base, float exponent) { return exp2(exponent * log2(base)); }
@@ -98,6 +103,22 @@ INLINE float4 tone_gain(global const ColourStep* step, const Cell* cell) {
          quotient(limits.y, fmax(largest, limits.y));
 }
 
+#ifdef __NVPTX__
+#define EACH_CHANNEL(function)       \
+  cell->r = function(step, cell->r); \
+  cell->g = function(step, cell->g); \
+  cell->b = function(step, cell->b);
+#else
+// Three copies of each curve would take other compilers long, and too many registers.
+#define EACH_CHANNEL(function)                      \
+  for (int c = 0; c < 3; ++c) {                     \
+    const float4 changed = function(step, cell->r); \
+    cell->r = cell->g;                              \
+    cell->g = cell->b;                              \
+    cell->b = changed;                              \
+  }
+#endif
+
 INLINE void run_step(global const ColourStep* step, Cell* cell) {
   const uint kind = step->kind;
   if (kind == step_matrix) {  // Each value is a row, with its offset.
@@ -112,12 +133,9 @@ INLINE void run_step(global const ColourStep* step, Cell* cell) {
   } else if (kind == step_system_gamma) {  // The weights of luminance, and the exponent.
     const float4 luminance = fmax(weighted_sum(cell, step->values[0]), LEAST_LIGHT);
     multiply(cell, power(luminance, step->values[1].x));
+  } else if (kind == step_decode) {
+    EACH_CHANNEL(decode)
   } else {
-    for (int c = 0; c < 3; ++c) {
-      const float4 changed = kind == step_decode ? decode(step, cell->r) : encode(step, cell->r);
-      cell->r = cell->g;
-      cell->g = cell->b;
-      cell->b = changed;
-    }
+    EACH_CHANNEL(encode)
   }
 }

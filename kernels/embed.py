@@ -29,9 +29,15 @@ def literal(text: str) -> str:
 
 
 def with_register_limit(ptx: str, source: str) -> str:
-    """OpenCL C has no way to ask for one, so a source names it as PTX_REGISTERS."""
+    """OpenCL C has no way to ask for one, so a source names it as PTX_REGISTERS.
+
+    Such a source has unrolled what it wants to. Clang does not pass on `#pragma unroll 1`, and the
+    driver would unroll the other loops too, until they spill.
+    """
     limit = re.search(r"^#define PTX_REGISTERS (\d+)$", source, flags=re.M)
-    return re.sub(r"(\.entry [^)]+\))", rf"\1 .maxnreg {limit[1]}", ptx) if limit else ptx
+    if not limit:
+        return ptx
+    return re.sub(r"(\.entry [^)]+\))", rf'\1 .maxnreg {limit[1]} .pragma "nounroll";', ptx)
 
 
 def table(files: list[Path]) -> str:

@@ -72,12 +72,14 @@ foreach name, recipe : kernel_table
   if (have_cuda and name.split('_')[-1] not in ['image', 'array', 'tiled']
       and not name.endswith('_copy'))
     # The driver compiles this for any card from Maxwell on. Left alone, Clang would take
-    # the PTX version from a toolkit that happens to be installed.
+    # the PTX version from a toolkit that happens to be installed, and spend two registers on a
+    # pointer to local memory.
     kernel_ptx += custom_target(name + '.ptx',
       input: [source, 'ptx_builtins.h'],
       output: name + '.ptx',
       command: [clang, '-S', '-cl-std=CL1.2', '-target', 'nvptx64-nvidia-cuda', '-march=sm_50',
         '-Xclang', '-target-feature', '-Xclang', '+ptx60', '--cuda-path=/nonexistent', '-nogpulib', '-O2',
+        '-Xclang', '-fcuda-short-ptr', '-mllvm', '--nvptx-short-ptr',
         '-cl-no-stdinc', '-include', '@INPUT1@', '@INPUT0@', '-o', '@OUTPUT@'])
   endif
 endforeach

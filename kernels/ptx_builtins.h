@@ -136,6 +136,10 @@ BUILTIN float log1p(float x) {
   return sum == 1 ? x : log(sum) * (x / (sum - 1));
 }
 
+BUILTIN void prefetch(global const uchar* bytes, size_t count) {
+  __asm__ volatile("prefetch.global.L2 [%0];" ::"l"(bytes));
+}
+
 BUILTIN uchar4 vload4(size_t index, global const uchar* bytes) {
   bytes += 4 * index;
   return (uchar4)(bytes[0], bytes[1], bytes[2], bytes[3]);

@@ -154,7 +154,7 @@ void set_item(kernels::Part& part, const FusedStage& stage, const Output& output
     read.aligned = (plane.offset | plane.pitch) % (std::size_t{quad} * part.sample_bytes) == 0;
   }
   const auto border = written_border(output, item.border_color);
-  for (int f = 0; f < channel_count; ++f) part.channels[f].border += border[stage.channels[f]];
+  for (int f = 0; f < channel_count; ++f) part.borders[f] += border[stage.channels[f]];
 }
 
 void set_target(kernels::Part& part, const FusedStage& stage, const Layout& target, int picture) {
@@ -171,6 +171,7 @@ void set_target(kernels::Part& part, const FusedStage& stage, const Layout& targ
     } else if (unit.bytes != 3 && is_aligned(unit.bytes)) {
       unit.stores = kernels::store_pixels;
     }
+    if (unit.stores != kernels::store_quads) part.plain = 0;
   }
 }
 

@@ -1,5 +1,6 @@
 // Chooses the fused kernel for an output, and the size of its patches.
 #include <algorithm>
+#include <limits>
 #include <span>
 #include <string>
 #include <utility>
@@ -22,8 +23,8 @@ constexpr std::int64_t most_skipping_ratio = 8;
 // Patches are narrowed in this many steps.
 constexpr int width_steps = 8;
 
-// A target's parameters and its memory.
-constexpr std::size_t target_arguments = 2;
+// A target's parameters, its memory, and the groups at which its second part starts and ends.
+constexpr std::size_t target_arguments = 4;
 
 static_assert(sizeof(kernels::Part) + sizeof(kernels::float4) * (kernels::sum_columns + 2) *
                                           kernels::patch_rows / kernels::quad_size <=
@@ -131,20 +132,17 @@ Step make_step(const Plan& plan, const Output& output, const InputSurface& sourc
     step.module = find_module(step.kernel + variant(plan, fused));
     step.operands.emplace_back(Memory::source);
   }
-  const auto parts = static_cast<std::uint32_t>(fused.stages.size() * output.batch);
-  step.operands.emplace_back(parts);
+  const auto patches_of = [](const FusedStage& stage) -> std::uint32_t {
+    return stage.part.patches_across * divide_up(stage.part.frame[1], kernels::patch_rows);
+  };
+  const std::uint32_t second = patches_of(fused.stages[0]);
+  const std::uint32_t end = second + (fused.stages.size() > 1 ? patches_of(fused.stages[1]) : 0);
+  // No group comes to the spare targets.
   for (int t = 0; t < kernels::most_fused_targets; ++t) {
-    step.operands.insert(step.operands.end(), {Memory::parameters, Memory::target});
+    step.operands.insert(step.operands.end(), {Memory::parameters, Memory::target, second, end});
   }
   step.group = {kernels::patch_items, 1, 1};
-  step.items[2] = parts;
-  for (const FusedStage& stage : fused.stages) {
-    const kernels::Part& part = stage.part;
-    step.items[0] = std::max<std::size_t>(
-        step.items[0], divide_up(part.frame[0], part.patch_width) * kernels::patch_items);
-    step.items[1] =
-        std::max<std::size_t>(step.items[1], divide_up(part.frame[1], kernels::patch_rows));
-  }
+  step.items = {end * kernels::patch_items, static_cast<std::uint32_t>(output.batch), 1};
   return step;
 }
 
@@ -172,9 +170,11 @@ std::optional<Program> fused_program(const Plan& plan, const Output& output,
     if (has_tables) lay_out_tables(plan, output, source, stage, program.table_bytes);
     kernels::Part& part = stage.part;
     part.colour_at = fused.colour_at;
-    for (kernels::StoreUnit& unit : std::span(part.units).first(part.unit_count)) {
-      unit.patch =
-          along_source(output, part.patch_width >> unit.halved, kernels::patch_rows >> unit.halved);
+    part.patches_across = divide_up(part.frame[0], part.patch_width);
+    for (int u = 0; u < part.unit_count; ++u) {
+      const int halved = u >= part.full_units ? 1 : 0;
+      part.units[u].patch =
+          along_source(output, part.patch_width >> halved, kernels::patch_rows >> halved);
     }
   }
   program.reserve_tables(plan, output);
@@ -186,16 +186,22 @@ bool join(Launch& launch, const Launch& next) {
   if (launch.module != next.module || launch.group != Extent{kernels::patch_items, 1, 1}) {
     return false;
   }
-  const std::size_t first =
-      launch.arguments.size() - target_arguments * kernels::most_fused_targets;
-  const std::uint32_t parts = std::get<std::uint32_t>(launch.arguments[first - 1]);
-  const std::size_t targets = launch.items[2] / parts;
-  if (next.items[2] != parts || targets == kernels::most_fused_targets) return false;
-  for (std::size_t i = 0; i < target_arguments; ++i) {
-    launch.arguments[first + targets * target_arguments + i] = next.arguments[first + i];
+  const std::uint32_t groups = launch.items[0] / kernels::patch_items;
+  const auto targets =
+      std::span(launch.arguments).last(target_arguments * kernels::most_fused_targets);
+  const auto end_of = [&](std::size_t at) { return std::get<std::uint32_t>(targets[at + 3]); };
+  std::size_t spare = target_arguments;
+  while (end_of(spare - target_arguments) < groups) spare += target_arguments;
+  if (spare == targets.size() || next.items[1] != launch.items[1] ||
+      next.items[0] > std::numeric_limits<std::int32_t>::max() - launch.items[0]) {
+    return false;
   }
-  launch.items = {std::max(launch.items[0], next.items[0]),
-                  std::max(launch.items[1], next.items[1]), launch.items[2] + parts};
+  for (std::size_t i = 0; const Argument& argument :
+                          std::span(next.arguments).last(targets.size()).first(target_arguments)) {
+    const auto* group = std::get_if<std::uint32_t>(&argument);
+    targets[spare + i++] = group != nullptr ? Argument{groups + *group} : argument;
+  }
+  launch.items[0] += next.items[0];
   return true;
 }
 

@@ -64,6 +64,7 @@ class StageMaker {
     lay_out_results();
     part_.alpha = is_weighted(output, conversion) ? component_of(alpha_channel) : -1;
     for (const PlaneGroup& group : written) add_units(as_written(group));
+    part_.plain = plain_channels();
   }
 
   [[nodiscard]] const FusedStage& stage() const { return stage_; }
@@ -153,12 +154,11 @@ class StageMaker {
     unit.frame = {{size.width, size.height}};
     unit.offset = offset;
     unit.step = channel.step;
-    unit.halved = group.lead != stage_.lead;
+    const int halved = group.lead != stage_.lead ? 1 : 0;
+    part_.full_units += 1 - halved;
     const int width = part_.transpose != 0 ? kernels::patch_rows : part_.patch_width;
-    unit.quad_bits =
-        std::countr_zero(static_cast<unsigned>(width / kernels::quad_size) >> unit.halved);
+    unit.quad_bits = std::countr_zero(static_cast<unsigned>(width / kernels::quad_size) >> halved);
     unit.first_channel = channel_count_;
-    unit.plain = unit.halved == 0 && to_.type != SampleType::f16 && to_.type != SampleType::s8;
     return unit;
   }
 
@@ -184,13 +184,26 @@ class StageMaker {
       offset += dithered ? -0.5 : tie_bias;
       target.dither = dithered ? static_cast<float>(1 / high) : 0;
       target.scale = static_cast<float>(high);
-      target.border = target.bias = WHOLE_BIAS;
+      part_.borders[channel_count_ - 1] = target.bias = WHOLE_BIAS;
       unit.base -= std::bit_cast<kernels::uint>(WHOLE_BIAS) * target.place;
     }
     target.gains[3] = static_cast<float>(offset / high);
-    if (inputs > 1 || dithered) unit.plain = 0;
     ++unit.channels;
     unit.bytes += to_.sample_bytes();
+  }
+
+  [[nodiscard]] int plain_channels() const {
+    if (to_.type == SampleType::f16 || to_.type == SampleType::s8) return 0;
+    const int count = part_.units[0].channels;
+    const bool lone = part_.full_units == 1 && count == 1 << part_.component_bits;
+    for (const kernels::StoreUnit& unit : std::span(part_.units).first(part_.full_units)) {
+      if (unit.channels != 1 && !lone) return 0;
+      for (const auto& channel :
+           std::span(part_.channels).subspan(unit.first_channel, unit.channels)) {
+        if (channel.inputs[3] != 0 || channel.dither != 0) return 0;
+      }
+    }
+    return count;
   }
 
   const Format& from_;

@@ -1,7 +1,8 @@
 // Resampling, mixing and storing in one launch, for every plane group of every picture of up to
-// four targets. The file that includes this one has defined KERNEL, SOURCE and resample().
-// Its PTX_REGISTERS keeps NVIDIA's compiler to what lets three or four groups run at once.
+// four targets. The file that includes this one has defined KERNEL, SOURCE, Window, find_window()
+// and resample(). Its PTX_REGISTERS keeps NVIDIA's compiler to what lets enough groups run at once.
 //
+// find_window() is called for each row of the patch and each read, and fills that read's Window.
 // resample() fills the patch's results, and returns whether it read a pixel that is not opaque.
 // With `weighted`, which takes ALPHA, it resamples premultiplied() pixels.
 #pragma once
@@ -46,63 +47,82 @@ INLINE void divide_by_alpha(const Patch* patch) {
   quad[patch->part->alpha * stride] = alpha;
 }
 
-INLINE bool touches_picture(const Patch* patch) {
-  local const Part* part = patch->part;
-  const int2 corner = corner_of(patch);
-  const int2 first = max(corner, part->origin);
-  const int2 end = min(corner + (int2)(part->patch_width, patch_rows), part->origin + part->size);
-  return first.x < end.x && first.y < end.y;
+INLINE void make_patch(SOURCE(), const Patch* patch, local const Window* windows,
+                       global uchar* target, bool weighted) {
+  const bool translucent =
+      patch->state->in_picture && resample(PASS_SOURCE, patch, windows, weighted);
+#ifdef ALPHA
+  if (translucent && !weighted) patch->state->translucent = true;
+#endif
+  barrier(CLK_LOCAL_MEM_FENCE);
+#ifdef COLOUR
+  if (patch->state->in_picture) change_colour(patch);
+  barrier(CLK_LOCAL_MEM_FENCE);
+#endif
+  if (weighted) divide_by_alpha(patch);
+  store_units(patch, target, weighted);
+#ifndef __NVPTX__
+  // PoCL 3.1 takes work items that end by different branches to have taken the same one.
+  barrier(CLK_LOCAL_MEM_FENCE);
+#endif
 }
 
-#define TARGET(n) global const uchar *restrict parameters##n, global uchar *target##n
-#define PICK(name, n) (n == 0 ? name##0 : n == 1 ? name##1 : n == 2 ? name##2 : name##3)
+INLINE PatchState state_of(global const Part* part, uint index) {
+  PatchState state;
+  state.number = (int2)(index % part->patches_across, index / part->patches_across);
+  const int2 size = (int2)(part->patch_width, patch_rows);
+  state.corner = state.number * size;
+  state.in_frame = part->frame.x > 0;
+  const int2 first = max(state.corner, part->origin);
+  const int2 end = min(state.corner + size, part->origin + part->size);
+  state.in_picture = first.x < end.x && first.y < end.y;
+  state.translucent = false;
+  return state;
+}
 
-// Each target has `parts` parts, which count along z.
-kernel __attribute__((reqd_work_group_size(patch_items, 1, 1))) void KERNEL(SOURCE, uint parts,
+// The groups along x are the patches of each target in turn. Those of its second part, if it has
+// one, start at `second`. Pictures count along y.
+#define TARGET(n) \
+  global const uchar *restrict parameters##n, global uchar *target##n, uint second##n, uint end##n
+#define PICK(name) \
+  (group < end0 ? name##0 : group < end1 ? name##1 : group < end2 ? name##2 : name##3)
+
+kernel __attribute__((reqd_work_group_size(patch_items, 1, 1))) void KERNEL(SOURCE(restrict),
                                                                             TARGET(0), TARGET(1),
                                                                             TARGET(2), TARGET(3)) {
   local float4 results[LOCAL_QUADS];
   local Part part;
-  const uint z = get_group_id(2);
-  const uint number = (z >= parts) + (z >= 2 * parts) + (z >= 3 * parts);
-  global const uchar* parameters = PICK(parameters, number);
-  // In one go: read as they are needed, the values would wait for memory one after another.
-  if (patch_item() < sizeof(Part) / sizeof(uint4)) {
-    global const Part* own = AT(Part, parts_at) + (z - number * parts);
-    ((local uint4*)&part)[patch_item()] = ((global const uint4*)own)[patch_item()];
+  local PatchState state;
+  local Window windows[4];
+  const uint group = get_group_id(0);
+  global const uchar* parameters = PICK(parameters);
+  // Half of the items copy the part in one go: read as they are needed, its values would wait for
+  // memory one after another. Meanwhile others find what all would have to.
+  const int locating = patch_item() - patch_items / 2;
+  if (locating < 4 * patch_rows) {
+    const uint second = PICK(second);
+    const bool is_second = group >= second;
+    global const Part* own =
+        AT(Part, parts_at) + (second < PICK(end) ? 2 : 1) * (uint)get_group_id(1) + is_second;
+    if (patch_item() < sizeof(Part) / sizeof(uint4)) {
+      ((local uint4*)&part)[patch_item()] = ((global const uint4*)own)[patch_item()];
+    } else if (locating >= 0) {
+      const uint first = group < end0 ? 0 : group < end1 ? end0 : group < end2 ? end1 : end2;
+      const PatchState found = state_of(own, group - (is_second ? second : first));
+      if (locating == 0) state = found;
+      const int read = locating / patch_rows;
+      find_window(parameters, own, &own->reads[read], found, locating % patch_rows, &windows[read]);
+    }
   }
   barrier(CLK_LOCAL_MEM_FENCE);
-  const Patch patch = {parameters, &part, results};
-  const int2 corner = corner_of(&patch);
-  if (corner.x >= part.frame.x || corner.y >= part.frame.y) return;
+  if (!state.in_frame) return;
+  const Patch patch = {parameters, &part, &state, results};
 
-    // An opaque patch is finished after the first round. Any other is made again, weighted.
-#pragma unroll 1
-  for (bool weighted = false;; weighted = true) {
-    const bool translucent = touches_picture(&patch) && resample(PASS_SOURCE, &patch, weighted);
+  // An opaque patch is finished after the first round. Any other is made again, weighted.
+  make_patch(PASS_SOURCE, &patch, windows, PICK(target), false);
 #ifdef ALPHA
-    if (translucent) part.translucent = true;
+  if (!state.translucent) return;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  make_patch(PASS_SOURCE, &patch, windows, PICK(target), true);
 #endif
-    barrier(CLK_LOCAL_MEM_FENCE);
-#ifdef COLOUR
-    if (touches_picture(&patch)) change_colour(&patch);
-    barrier(CLK_LOCAL_MEM_FENCE);
-#endif
-    if (weighted) divide_by_alpha(&patch);
-#pragma unroll 1
-    for (int u = 0; u < part.unit_count; ++u) {
-#ifdef COLOUR
-      const bool halved = part.units[u].halved;
-#else
-      const bool halved = false;
-#endif
-      store_unit(&patch, PICK(target, number), &part.units[u], halved, weighted);
-    }
-#ifdef ALPHA
-    if (weighted || !part.translucent) break;
-    barrier(CLK_LOCAL_MEM_FENCE);
-#else
-    break;
-#endif
-  }
 }

@@ -66,7 +66,6 @@ typedef struct {
   float bias;
   uint place;    // What the float's bits are multiplied by, to put them into their unit.
   float dither;  // The gain of the threshold.
-  float border;
 } TargetChannel;
 
 #define WHOLE_BIAS 0x1p23f
@@ -89,8 +88,6 @@ typedef struct {
   uint base;  // Cancels the exponents of the channels' floats.
   int bytes;
   uint stores;  // The widest that its steps and alignment allow.
-  uint plain;   // No channel is mixed, dithered, of 16-bit floats or signed.
-  uint halved;  // It is 4:2:0 chroma after a change of colour, whose results are of full size.
 } StoreUnit;
 
 // One plane group of one picture.
@@ -99,6 +96,7 @@ typedef struct {
   int2 origin;
   int2 size;
   int patch_width;  // A multiple of 8.
+  uint patches_across;
   uint transpose;
   int result_pitch;  // Both in quads.
   int result_stride;
@@ -111,13 +109,18 @@ typedef struct {
   uint tiling;
   int alpha;  // The component that weights the others, or -1.
   float alpha_floor;
-  uint translucent;  // Set by a work group, in its copy.
-  uint row_by_row;   // The sampler blends only along rows, and the kernel between them.
+  uint row_by_row;  // The sampler blends only along rows, and the kernel between them.
   int source_picture;
   uint type;
   int unit_count;
+  // The others are 4:2:0 chroma after a change of colour, whose results are of full size.
+  int full_units;
+  // The channels in each of those, if none is mixed, dithered, of 16-bit floats or signed, all take
+  // store_quads, and they are 1, or the 2 or 4 of a lone unit with as many components. Otherwise 0.
+  int plain;
   uint colour_at;
-  int read_of[4];  // By component.
+  int read_of[4];    // By component.
+  float borders[4];  // By channel.
   StoreUnit units[4];
   TargetChannel channels[4];
   PlaneRead reads[4];

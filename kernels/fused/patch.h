@@ -5,19 +5,34 @@
 
 enum { row_quads = patch_rows / quad_size };
 
+// What a few work items find out for the whole group.
+typedef struct {
+  int2 number;  // Across and down, among the part's patches.
+  int2 corner;  // In the frame.
+  uint in_frame;
+  uint in_picture;   // It is not all border.
+  uint translucent;  // It has read a pixel that is not opaque.
+} PatchState;
+
 typedef struct {
   global const uchar* parameters;
-  local Part* part;
+  local const Part* part;
+  local PatchState* state;
   local float4* results;  // In rows of the output.
 } Patch;
 
-INLINE int patch_item(void) { return get_local_id(0) % patch_items; }
-INLINE int2 patch_number(void) { return (int2)(get_group_id(0), get_group_id(1)); }
-
-// In the frame.
-INLINE int2 corner_of(const Patch* patch) {
-  return patch_number() * (int2)(patch->part->patch_width, patch_rows);
+INLINE long wide_product(int a, int b) {
+#ifdef __NVPTX__
+  // Clang would widen a factor outside a loop, and then multiply all 64 bits.
+  long product;
+  __asm__("mul.wide.s32 %0, %1, %2;" : "=l"(product) : "r"(a), "r"(b));
+  return product;
+#else
+  return (long)a * b;
+#endif
 }
+
+INLINE int patch_item(void) { return get_local_id(0) % patch_items; }
 
 // From the source's axes to the output's.
 INLINE int2 along_output(const Patch* patch, int2 value) {

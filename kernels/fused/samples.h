@@ -2,7 +2,7 @@
 #pragma once
 
 #include "../tiles.h"
-#include "parameters.h"
+#include "patch.h"
 
 // Tiled inputs have one kernel for all formats.
 #ifdef READ_TILES
@@ -23,9 +23,7 @@
 #endif
 
 // What turns a sum of samples, times weights of WEIGHT_SCALE, into sample values.
-INLINE float sum_scale(local const Part* part) {
-  return SAMPLE_BYTES(part) == 1 ? SUM_SCALE : SUM_SCALE * part->sample_unit;
-}
+#define ROW_SCALE(part) (SAMPLE_BYTES(part) == 1 ? SUM_SCALE : SUM_SCALE * (part)->sample_unit)
 
 // In the first row.
 INLINE global const uchar* column_at(global const uchar* source, local const Part* part,
@@ -41,17 +39,7 @@ INLINE global const uchar* in_row(global const uchar* column, local const Part* 
 #ifdef READ_TILES
   return column + tiled_row(part->tiling, read->pitch, y);
 #else
-  return column + (long)y * read->pitch;
-#endif
-}
-
-// In the row of the second of TwoTaps whose first is `y`.
-INLINE global const uchar* in_next_row(global const uchar* column, local const Part* part,
-                                       local const PlaneRead* read, int y) {
-#ifdef READ_TILES
-  return in_row(column, part, read, min(y + 1, read->high.y));
-#else
-  return in_row(column + (read->low.y < read->high.y ? read->pitch : 0), part, read, y);
+  return column + wide_product(y, read->pitch);
 #endif
 }
 
@@ -60,7 +48,13 @@ INLINE uint load_sample(local const Part* part, global const uchar* at) {
 }
 
 INLINE uint4 bytes_of(uint word) {
+#ifdef __NVPTX__
+  // Otherwise each of the middle two takes a shift and a mask.
+  return (uint4)(word & 0xff, __nvvm_prmt(word, 0, 0x4441), __nvvm_prmt(word, 0, 0x4442),
+                 word >> 24);
+#else
   return (uint4)(word & 0xff, word >> 8 & 0xff, word >> 16 & 0xff, word >> 24);
+#endif
 }
 
 // Whether any is not opaque, of pixels of four bytes that have the bits `common`.

@@ -4,7 +4,7 @@
 #include "patch.h"
 #include "samples.h"
 
-#define SOURCE global const uchar* restrict source
+#define SOURCE(qualifier) global const uchar* qualifier source
 #define PASS_SOURCE source
 
 // The sums lie where the results will. Each is a quad of one column; the two spare ones, and
@@ -39,8 +39,30 @@ INLINE int table_entry(int at, int origin, int size) {
   return (clamp(at, origin, origin + size - 1) >> 2) - (origin >> 2);
 }
 
-#define ENTRY(axis, in_patch) \
-  table_entry(corner_of(patch).axis + (in_patch), patch->part->origin.axis, patch->part->size.axis)
+#define ENTRY(axis, in_frame) table_entry(in_frame, part->origin.axis, part->size.axis)
+
+// What a patch takes of one read.
+typedef struct {
+  int left;  // Pixels, without the end.
+  int right;
+  int tops[row_quads];
+  uint weights_at[row_quads];
+} Window;
+
+INLINE void find_window(global const uchar* parameters, global const Part* part,
+                        global const PlaneRead* read, PatchState state, int row,
+                        local Window* window) {
+  if (!state.in_picture || read - part->reads >= part->read_count || row >= row_quads) return;
+  const int entry = ENTRY(y, state.corner.y + row * quad_size);
+  global const int* firsts = AT(int, read->across.firsts_at);
+  const int left = firsts[ENTRY(x, state.corner.x)];
+  const int right = firsts[ENTRY(x, state.corner.x + part->patch_width - 1)];
+  window->tops[row] = AT(int, read->down.firsts_at)[entry];
+  window->weights_at[row] = read->down.weights_at + entry * read->down.taps * (uint)sizeof(float4);
+  if (row > 0) return;
+  window->left = min(left, right);
+  window->right = max(left, right) + read->across.taps;
+}
 
 // The pixels of a read that one run takes, and the first of their samples, down to a multiple of 4.
 typedef struct {
@@ -49,14 +71,10 @@ typedef struct {
   int first_sample;
 } Run;
 
-INLINE Run run_of(const Patch* patch, local const PlaneRead* read, int number) {
-  global const uchar* parameters = patch->parameters;
-  global const int* firsts = AT(int, read->across.firsts_at);
-  const int left = firsts[ENTRY(x, 0)];
-  const int right = firsts[ENTRY(x, patch->part->patch_width - 1)];
+INLINE Run run_of(local const PlaneRead* read, local const Window* window, int number) {
   Run run;
-  run.first = min(left, right) + number * read->run_pixels;
-  run.end = min(max(left, right) + read->across.taps, run.first + read->run_pixels);
+  run.first = window->left + number * read->run_pixels;
+  run.end = min(window->right, run.first + read->run_pixels);
   run.first_sample = run.first * read->pixel_step & -4;
   return run;
 }
@@ -85,21 +103,39 @@ INLINE void add_row(Columns* sums, uint4 row, float4 weights) {
               weights);
 }
 
+// Asks for all of a run's source at once. Otherwise each group of taps would wait for memory in
+// turn.
+INLINE void prefetch_run(global const uchar* source, local const Part* part,
+                         local const PlaneRead* read, local const Window* window, int first_sample,
+                         int samples) {
+  enum { samples_at_once = 32, items_in_row = 16 };
+  const int column = patch_item() % items_in_row * samples_at_once;
+  if (column >= samples) return;
+  const int top = min(window->tops[0], window->tops[row_quads - 1]);
+  const int end = max(window->tops[0], window->tops[row_quads - 1]) + read->down.taps;
+  global const uchar* at =
+      column_at(source, part, read, (first_sample + column) * SAMPLE_BYTES(part));
+#pragma unroll 1
+  for (int y = top + patch_item() / items_in_row; y < end; y += patch_items / items_in_row) {
+    prefetch(in_row(at, part, read, y), 1);
+  }
+}
+
 // `common` keeps the bits that all the words which it reads have.
 INLINE void filter_down(global const uchar* source, const Patch* patch, local const PlaneRead* read,
-                        Run run, bool weighted, uint* common) {
+                        local const Window* window, Run run, bool weighted, uint* common) {
   global const uchar* parameters = patch->parameters;
   local const Part* part = patch->part;
   const int samples = run.end * read->pixel_step - run.first_sample;
   const int across = run.end > run.first ? (samples + 3) >> 2 : 0;
+  prefetch_run(source, part, read, window, run.first_sample, samples);
 #pragma unroll 1
   for (int task = patch_item(); task < row_quads * across; task += patch_items) {
     const int quad = (task >= across) + (task >= 2 * across) + (task >= 3 * across);
     const int column = 4 * (task - quad * across);
-    const int entry = ENTRY(y, quad * quad_size);
-    const int top = AT(int, read->down.firsts_at)[entry];
+    const int top = window->tops[quad];
     const int taps = read->down.taps;
-    global const float4* weights = AT(float4, read->down.weights_at) + (uint)(entry * taps);
+    global const float4* weights = AT(float4, window->weights_at[quad]);
     global const uchar* at =
         column_at(source, part, read, (run.first_sample + column) * SAMPLE_BYTES(part));
     Columns sums = no_columns();
@@ -135,7 +171,8 @@ INLINE void filter_down(global const uchar* source, const Patch* patch, local co
 INLINE void filter_across(const Patch* patch, local const PlaneRead* read, Run run, int component,
                           int2 quad, Columns* results) {
   global const uchar* parameters = patch->parameters;
-  const int entry = ENTRY(x, quad.x * quad_size);
+  local const Part* part = patch->part;
+  const int entry = ENTRY(x, patch->state->corner.x + quad.x * quad_size);
   const int left = AT(int, read->across.firsts_at)[entry];
   const int taps = read->across.taps;
   const int first = max(left, run.first);
@@ -154,17 +191,21 @@ INLINE void filter_across(const Patch* patch, local const PlaneRead* read, Run r
 }
 
 INLINE void put_columns(const Patch* patch, int component, int2 quad, const Columns* c) {
-  const float scale = sum_scale(patch->part);
+  const float scale = ROW_SCALE(patch->part);
   const int pitch = patch->part->result_pitch;
   quad = along_output(patch, quad);
   local float4* top = results_of(patch, component) + quad.y * quad_size * pitch + quad.x;
-#define PUT(n, k) \
-  top[n * pitch] = scale * (transpose ? c->k : (float4)(c->x.k, c->y.k, c->z.k, c->w.k))
-  const bool transpose = patch->part->transpose;
-  PUT(0, x);
-  PUT(1, y);
-  PUT(2, z);
-  PUT(3, w);
+#define PUT_ROWS(x, y, z, w)    \
+  top[0] = scale * (x);         \
+  top[pitch] = scale * (y);     \
+  top[2 * pitch] = scale * (z); \
+  top[3 * pitch] = scale * (w);
+#define ROW_OF(k) (float4)(c->x.k, c->y.k, c->z.k, c->w.k)
+  if (patch->part->transpose) {
+    PUT_ROWS(c->x, c->y, c->z, c->w)
+  } else {
+    PUT_ROWS(ROW_OF(x), ROW_OF(y), ROW_OF(z), ROW_OF(w))
+  }
 }
 
 // The component and the quad of columns and of rows that a work item filters across.
@@ -182,21 +223,24 @@ INLINE int own_read(const Patch* patch) {
   return in_patch ? patch->part->read_of[own_component(patch)] : -1;
 }
 
-INLINE bool resample(global const uchar* source, const Patch* patch, bool weighted) {
+INLINE bool filter_runs(global const uchar* source, const Patch* patch, local const Window* windows,
+                        int runs, bool weighted) {
   local const Part* part = patch->part;
   Columns results = no_columns();
   uint common = ~0u;
-  for (int number = 0; number < part->runs; ++number) {
+#pragma unroll 1
+  for (int number = 0; number < runs; ++number) {
 #pragma unroll 1
     for (int r = 0; r < part->read_count; ++r) {
       local const PlaneRead* read = &part->reads[r];
-      filter_down(source, patch, read, run_of(patch, read, number), weighted, &common);
+      filter_down(source, patch, read, &windows[r], run_of(read, &windows[r], number), weighted,
+                  &common);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
-    if (own_read(patch) >= 0) {
-      local const PlaneRead* read = &part->reads[own_read(patch)];
-      filter_across(patch, read, run_of(patch, read, number), own_component(patch), own_quad(patch),
-                    &results);
+    const int r = own_read(patch);
+    if (r >= 0) {
+      filter_across(patch, &part->reads[r], run_of(&part->reads[r], &windows[r], number),
+                    own_component(patch), own_quad(patch), &results);
     }
     barrier(CLK_LOCAL_MEM_FENCE);
   }
@@ -204,6 +248,15 @@ INLINE bool resample(global const uchar* source, const Patch* patch, bool weight
   return lacks_alpha(part, common);
 }
 
+INLINE bool resample(global const uchar* source, const Patch* patch, local const Window* windows,
+                     bool weighted) {
+#ifdef __NVPTX__
+  // With one run, no results are held while it filters down, and the registers suffice.
+  if (patch->part->runs == 1 && !weighted) return filter_runs(source, patch, windows, 1, false);
+#endif
+  return filter_runs(source, patch, windows, patch->part->runs, weighted);
+}
+
 #define KERNEL separable
-#define PTX_REGISTERS 80
+#define PTX_REGISTERS 64
 #include "kernel.h"

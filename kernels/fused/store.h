@@ -15,37 +15,61 @@ INLINE float4 resampled(const Patch* patch, local const float4* at, bool halved)
          weights.w * (float4)(below[0].yw, below[1].yw);
 }
 
-INLINE float4 scaled(local const TargetChannel* channel, float4 value) {
-  return fma(fmin(fmax(value, 0.0f), 1.0f), (float4)channel->scale, (float4)channel->bias);
+INLINE float4 scaled(float4 value, float scale, float bias) {
+  return fma(fmin(fmax(value, 0.0f), 1.0f), (float4)scale, (float4)bias);
 }
 
-INLINE uint4 plain_bits(local const float4* quad, local const TargetChannel* channel) {
-  const float4 gains = channel->gains;
-  return as_uint4(scaled(channel, fma(quad[channel->inputs.x], (float4)gains.x, (float4)gains.w)));
+// The quads of a patch that a work item stores, on the grid of some units.
+typedef struct {
+  int2 at;   // The first, in the frame.
+  int2 end;  // Of the patch.
+  int rows;  // From one to the next.
+  local const float4* results;
+  int results_step;
+  bool halved;
+  bool bordered;
+} OwnQuads;
+
+INLINE OwnQuads own_quads(const Patch* patch, local const StoreUnit* unit, bool halved) {
+  const int2 corner = along_output(patch, patch->state->number) * unit->patch;
+  const int2 first =
+      (int2)(patch_item() & ((1 << unit->quad_bits) - 1), patch_item() >> unit->quad_bits);
+  const int pitch = patch->part->result_pitch;
+  OwnQuads own;
+  own.at = corner + first * (int2)(quad_size, 1);
+  own.end = min(corner + unit->patch, unit->frame);
+  own.rows = patch_items >> unit->quad_bits;
+  own.results = patch->results + ((first.y * pitch + first.x) << halved);
+  own.results_step = own.rows * pitch << halved;
+  own.halved = halved;
+  own.bordered = (corner.x < unit->low.x) | (corner.y < unit->low.y) | (own.end.x > unit->high.x) |
+                 (own.end.y > unit->high.y);
+  return own;
 }
 
-// Of the quad at `at` in the frame.
-INLINE uint4 channel_bits(const Patch* patch, local const StoreUnit* unit, local const float4* quad,
-                          local const TargetChannel* channel, int2 at, bool halved, bool bordered) {
+INLINE float4 mixed(const Patch* patch, const OwnQuads* own, local const TargetChannel* channel) {
   global const uchar* parameters = patch->parameters;
   const float4 gains = channel->gains;
   const int4 inputs = channel->inputs;
-  float4 value = fma(resampled(patch, quad + inputs.x, halved), (float4)gains.x, (float4)gains.w);
-  if (inputs.w) {
-    value = fma(resampled(patch, quad + inputs.y, halved), (float4)gains.y, value);
-    value = fma(resampled(patch, quad + inputs.z, halved), (float4)gains.z, value);
-  }
-  if (channel->dither != 0) {
-    const int2 cell = at & (dither_side - 1);
-    value =
-        fma(AT(float4, 0)[(cell.y * dither_side + cell.x) >> 2], (float4)channel->dither, value);
-  }
-  value = scaled(channel, value);
-  if (bordered) {
-    const int4 x = at.x + (int4)(0, 1, 2, 3);
-    const bool in_rows = at.y >= unit->low.y && at.y < unit->high.y;
-    const float4 border = channel->border;
-    value = ((x >= unit->low.x) & (x < (in_rows ? unit->high.x : 0))) ? value : border;
+#define INPUT(k) resampled(patch, own->results + inputs.k, own->halved)
+  float4 value = fma(INPUT(x), (float4)gains.x, (float4)gains.w);
+  if (inputs.w) value = fma(INPUT(z), (float4)gains.z, fma(INPUT(y), (float4)gains.y, value));
+  if (channel->dither == 0) return value;
+  const int2 cell = own->at & (dither_side - 1);
+  return fma(AT(float4, 0)[(cell.y * dither_side + cell.x) >> 2], (float4)channel->dither, value);
+}
+
+// Of the first of `own`.
+INLINE uint4 channel_bits(const Patch* patch, local const StoreUnit* unit, const OwnQuads* own,
+                          int number) {
+  local const TargetChannel* channel = &patch->part->channels[number];
+  float4 value = patch->part->borders[number];
+  if (!own->bordered) {
+    value = scaled(mixed(patch, own, channel), channel->scale, channel->bias);
+  } else if (own->at.y >= unit->low.y && own->at.y < unit->high.y) {
+    const int4 x = own->at.x + (int4)(0, 1, 2, 3);
+    const float4 inner = scaled(mixed(patch, own, channel), channel->scale, channel->bias);
+    value = ((x >= unit->low.x) & (x < unit->high.x)) ? inner : value;
   }
   if (patch->part->type == type_f16) {
     ushort4 halves;
@@ -86,55 +110,102 @@ INLINE void store_pixel(global uchar* at, int bytes, uint stores, uint pixel) {
   }
 }
 
+INLINE global uchar* address_of(global uchar* target, local const StoreUnit* unit, int2 at) {
+  return target + (unit->offset + wide_product(at.y, unit->pitch) + (uint)(at.x * unit->step));
+}
+
+// The same as store_any(), for whole quads of a plain unit of `count` channels, with no border.
+INLINE void store_plain(const Patch* patch, global uchar* target, local const StoreUnit* unit,
+                        OwnQuads own, int count) {
+  local const TargetChannel* channels = patch->part->channels + unit->first_channel;
+  const uint base = unit->base;
+  const int bytes = unit->bytes;
+  const int pitch = unit->pitch;
+  global uchar* row = address_of(target, unit, own.at);
+  // A work item has no more quads than this. None is stored before all are made, since a compiler
+  // may take a store to change the channels.
+  uint4 pixels[4];
+#pragma unroll
+  for (int i = 0; i < 4; ++i) {
+    pixels[i] = base;
+    const bool wanted = i < 4 / count && own.at.y + i * own.rows < own.end.y;
+    local const float4* results = own.results + (wanted ? i * own.results_step : 0);
+#pragma unroll
+    for (int f = 0; f < 4; ++f) {
+      if (f >= count) break;
+      const float4 gains = channels[f].gains;
+      const float4 value = fma(results[channels[f].inputs.x], (float4)gains.x, (float4)gains.w);
+      pixels[i] += as_uint4(scaled(value, channels[f].scale, channels[f].bias)) * channels[f].place;
+    }
+  }
+#pragma unroll
+  for (int i = 0; i < 4; ++i) {
+    if (i >= 4 / count || own.at.y + i * own.rows >= own.end.y) break;
+    store_quad(i == 0 ? row : row + wide_product(i * own.rows, pitch), bytes, pixels[i]);
+  }
+}
+
 // With `weighted`, it stores only the pixels that weighting changes: not those whose taps are all
 // opaque, nor those that are too transparent to have a colour of their own.
-INLINE void store_unit(const Patch* patch, global uchar* target, local const StoreUnit* unit,
-                       bool halved, bool weighted) {
+INLINE void store_any(const Patch* patch, global uchar* target, local const StoreUnit* unit,
+                      OwnQuads own, bool whole, bool weighted) {
   local const Part* part = patch->part;
-  const int2 corner = along_output(patch, patch_number()) * unit->patch;
-  const int2 end = min(corner + unit->patch, unit->frame);
-  const int2 first =
-      (int2)(patch_item() & ((1 << unit->quad_bits) - 1), patch_item() >> unit->quad_bits);
-  int2 at = corner + first * (int2)(quad_size, 1);
-  if (at.x >= end.x) return;
-  const bool bordered = corner.x < unit->low.x || corner.y < unit->low.y || end.x > unit->high.x ||
-                        end.y > unit->high.y;
-  const bool whole = unit->stores == store_quads && at.x + quad_size <= end.x && !weighted;
-  const int rows = patch_items >> unit->quad_bits;
-  local const float4* quad = patch->results + ((first.y * part->result_pitch + first.x) << halved);
-  global uchar* row =
-      target + (unit->offset + (long)at.y * unit->pitch + (uint)(at.x * unit->step));
-  local const TargetChannel* channels = part->channels + unit->first_channel;
 #pragma unroll 1
-  for (; at.y < end.y; at.y += rows) {
+  for (; own.at.y < own.end.y; own.at.y += own.rows, own.results += own.results_step) {
     uint4 pixels = unit->base;
-    if (unit->plain && !bordered) {
-#pragma unroll
-      for (int f = 0; f < 4; ++f) {
-        if (f > 0 && f == unit->channels) break;
-        pixels += plain_bits(quad, channels + f) * channels[f].place;
-      }
-    } else {
+    int f = unit->first_channel;
 #pragma unroll 1
-      for (int f = 0; f < unit->channels; ++f) {
-        pixels +=
-            channel_bits(patch, unit, quad, channels + f, at, halved, bordered) * channels[f].place;
-      }
-    }
+    do {
+      pixels += channel_bits(patch, unit, &own, f) * part->channels[f].place;
+    } while (++f < unit->first_channel + unit->channels);
+    global uchar* row = address_of(target, unit, own.at);
     if (whole) {
       store_quad(row, unit->bytes, pixels);
-    } else {
-      float4 alpha = weighted ? quad[part->alpha * part->result_stride] : (float4)0;
-#pragma unroll 1
-      for (int i = 0; i < min(end.x - at.x, (int)quad_size); ++i) {
-        if (!weighted || (alpha.x != 0xff && alpha.x >= part->alpha_floor)) {
-          store_pixel(row + i * unit->step, unit->bytes, unit->stores, pixels.x);
-        }
-        alpha = alpha.yzwx;
-        pixels = pixels.yzwx;
-      }
+      continue;
     }
-    quad += rows * part->result_pitch << halved;
-    row += (long)rows * unit->pitch;
+    float4 alpha = weighted ? own.results[part->alpha * part->result_stride] : (float4)0;
+#pragma unroll 1
+    for (int i = 0; i < min(own.end.x - own.at.x, (int)quad_size); ++i) {
+      if (!weighted || (alpha.x != 0xff && alpha.x >= part->alpha_floor)) {
+        store_pixel(row + i * unit->step, unit->bytes, unit->stores, pixels.x);
+      }
+      alpha = alpha.yzwx;
+      pixels = pixels.yzwx;
+    }
   }
+}
+
+// Units from `first` to before `end`, which share a grid.
+INLINE void store_on_grid(const Patch* patch, global uchar* target, int first, int end, bool halved,
+                          bool weighted) {
+  local const StoreUnit* unit = &patch->part->units[first];
+  const OwnQuads own = own_quads(patch, unit, halved);
+  if (own.at.x >= own.end.x || own.at.y >= own.end.y) return;
+  const bool whole = own.at.x + quad_size <= own.end.x && !weighted;
+  const int plain = whole && !own.bordered && !halved ? patch->part->plain : 0;
+  if (plain == 4) {
+    store_plain(patch, target, unit, own, 4);
+  } else if (plain == 2) {
+    store_plain(patch, target, unit, own, 2);
+  } else if (plain == 1) {
+#pragma unroll 1
+    do {
+      store_plain(patch, target, unit++, own, 1);
+    } while (++first < end);
+  } else {
+#pragma unroll 1
+    do {
+      store_any(patch, target, unit, own, whole && unit->stores == store_quads, weighted);
+    } while (++unit, ++first < end);
+  }
+}
+
+INLINE void store_units(const Patch* patch, global uchar* target, bool weighted) {
+  local const Part* part = patch->part;
+  store_on_grid(patch, target, 0, part->full_units, false, weighted);
+#ifdef COLOUR
+  if (part->full_units < part->unit_count) {
+    store_on_grid(patch, target, part->full_units, part->unit_count, true, false);
+  }
+#endif
 }

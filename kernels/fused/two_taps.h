@@ -1,4 +1,4 @@
-// Where bilinear resampling reads. A work item makes a quad of a column, so that its neighbours
+// Where bilinear resampling reads. A work item makes quads of a column, so that its neighbours
 // read the neighbouring bytes.
 #pragma once
 
@@ -25,22 +25,41 @@ INLINE TwoTaps two_taps(int index, int size, long start, long step, int low, int
   return taps;
 }
 
-#define TWO_TAPS(axis, at)                                                                  \
-  two_taps(corner_of(patch).axis - patch->part->origin.axis + (at), patch->part->size.axis, \
-           read->start.axis, read->step.axis, read->low.axis, read->high.axis)
+#define TWO_TAPS(axis, in_frame)                                                             \
+  two_taps((in_frame)-part->origin.axis, part->size.axis, read->start.axis, read->step.axis, \
+           read->low.axis, read->high.axis)
 
 INLINE TwoTaps columns_under(const Patch* patch, local const PlaneRead* read, int x) {
-  return TWO_TAPS(x, x);
+  local const Part* part = patch->part;
+  return TWO_TAPS(x, patch->state->corner.x + x);
 }
 
-// For row `r` of the work item's quad.
-INLINE TwoTaps rows_under(const Patch* patch, local const PlaneRead* read, int r) {
-  return TWO_TAPS(y, patch_item() / items_across * quad_size + r);
+// The source rows under a patch. Each entry is one load.
+typedef struct __attribute__((aligned(16))) {
+  int upper;
+  int lower;
+  float2 weights;
+} TwoRows;
+
+typedef struct {
+  TwoRows rows[patch_rows];
+} Window;
+
+INLINE void find_window(global const uchar* parameters, global const Part* part,
+                        global const PlaneRead* read, PatchState state, int row,
+                        local Window* window) {
+  const TwoTaps taps = TWO_TAPS(y, state.corner.y + row);
+  // A row with no weight, as in a reduction by 3, is not worth fetching.
+  const TwoRows rows = {taps.first, taps.weight > 0 ? taps.second : taps.first,
+                        (float2)(1 - taps.weight, taps.weight) * ROW_SCALE(part)};
+  window->rows[row] = rows;
 }
 
-INLINE void put_column(const Patch* patch, int component, int x, float4 values) {
+// Where a work item makes one quad of each component, this is which.
+INLINE int own_quad(void) { return patch_item() / items_across; }
+
+INLINE void put_column(const Patch* patch, int component, int x, int quad, float4 values) {
   local float4* results = results_of(patch, component);
-  const int quad = patch_item() / items_across;
   const int pitch = patch->part->result_pitch;
   if (patch->part->transpose) {
     results[x * pitch + quad] = values;
@@ -55,8 +74,9 @@ INLINE void put_column(const Patch* patch, int component, int x, float4 values) 
 
 // The first `count` components of a quad's pixels.
 INLINE void put_pixels(const Patch* patch, int first, int count, int x, const float4* pixels) {
-#define PUT(k, c) \
-  put_column(patch, first + k, x, (float4)(pixels[0].c, pixels[1].c, pixels[2].c, pixels[3].c))
+#define PUT(k, c)                             \
+  put_column(patch, first + k, x, own_quad(), \
+             (float4)(pixels[0].c, pixels[1].c, pixels[2].c, pixels[3].c))
   PUT(0, x);
   if (count > 1) PUT(1, y);
   if (count > 2) PUT(2, z);
