@@ -70,6 +70,10 @@ class Stream {
   // A job with device memory that is not mapped, and that this stream cannot use, is refused with
   // Error(unsupported). That is no failure: nothing was started, and the job may come again mapped.
   virtual void submit(const Job& job) = 0;
+  // Starts `job` as a part of the last one, so that one wait() serves both and the driver is called
+  // only to launch. Both use all their frames in place, and signal the streams that they wait for.
+  // Not while another thread waits. False if the job is for submit() after all.
+  virtual bool extend(const Job& /*job*/) { return false; }
   // Returns when the oldest job's targets are written.
   virtual void wait() = 0;
   [[nodiscard]] virtual StreamStats stats() const = 0;

@@ -160,6 +160,14 @@ class Queue : public Resource {
   // one compute command list; the other phases may be empty. Creates and records nothing.
   virtual void submit(std::span<CommandList* const> command_lists, const Fences& fences) = 0;
 
+  // Adds compute command lists to the job that is running, if that is on the one stream that
+  // `fences` name. They may have been submitted already.
+  virtual bool extend(std::span<CommandList* const> /*command_lists*/, const Fences& /*fences*/) {
+    return false;
+  }
+  // No more will be added, so done() need not wait for what that stream gets later.
+  virtual void mark_end() {}
+
   // Whether all that was started has ended, even by a submit() that threw, and the host can read
   // what it wrote. Does not block. Throws Error(device_lost) only if the work will never run on.
   virtual bool done() = 0;

@@ -195,19 +195,26 @@ void Session::admit(const Job& job) {
 }
 
 bool Session::enqueue(const Job& job, std::vector<std::shared_ptr<void>> streams) {
-  std::list<Enqueued> added;
-  Job& ordered = added.emplace_back(Enqueued{job, std::move(streams)}).job;
   const std::lock_guard device_lock(device_mutex_);
   admit(job);
+  ordered_ = job;
   if (!current_.stream || depth_ == 1 ||
-      !order_by_streams(ordered, current_.plan, *current_.stream)) {
+      !order_by_streams(ordered_, current_.plan, *current_.stream)) {
     return false;
   }
-  await_enqueued(depth_ - 1);
-  current_.enqueued.splice(current_.enqueued.end(), added);
+  Stream& stream = *current_.stream;
+  // A depth that was asked for counts single jobs.
+  const bool may_extend = options_.frames_in_flight == 0 && !current_.enqueued.empty();
+  bool extended = false;
   std::optional<Error> failure;
   try {
-    failure = failure_of([&] { current_.stream->submit(ordered); });
+    if (may_extend) failure = failure_of([&] { extended = stream.extend(ordered_); });
+    if (extended) return true;
+    if (!failure) {
+      await_enqueued(depth_ - 1);
+      const Job& kept = current_.enqueued.emplace_back(Enqueued{ordered_, std::move(streams)}).job;
+      failure = failure_of([&] { stream.submit(kept); });
+    }
   } catch (...) {
     retire(current_);
     throw;

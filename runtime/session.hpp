@@ -132,6 +132,7 @@ class Session {
   std::optional<DeviceSelector> selector_;
   bool decided_ = false;
   int lost_inputs_ = 0;
+  Job ordered_;  // Of enqueue(), which reuses its memory.
 
   mutable std::mutex mutex_;  // For changes to the rest. Never held for long.
   StreamOptions options_;

@@ -119,17 +119,35 @@ class CudaQueue final : public Queue {
     enqueue(command_lists, Phase::compute);
     if (compute_end_) ZESCALE_CUDA_CALL(cuEventRecord, compute_end_.get(), stream_);
     enqueue(command_lists, Phase::download);
-    mark_end();
+    record_end();
     for (void* consumer : fences.signals) {
       if (consumer == stream_) continue;
       ZESCALE_CUDA_CALL(cuStreamWaitEvent, static_cast<CUstream>(consumer), done_.get(), 0);
     }
   }
 
+  bool extend(std::span<CommandList* const> command_lists, const Fences& fences) override {
+    const auto is_current = [this](const void* stream) { return stream == stream_; };
+    if (state_ == State::idle || !std::ranges::all_of(fences.waits, is_current) ||
+        !std::ranges::all_of(fences.signals, is_current)) {
+      return false;
+    }
+    const CurrentContext current(device_.handle());
+    state_ = State::started;
+    enqueue(command_lists, Phase::compute);
+    return true;
+  }
+
+  void mark_end() override {
+    if (state_ != State::started) return;
+    const CurrentContext current(device_.handle());
+    record_end();
+  }
+
   bool done() override {
     if (state_ == State::idle) return true;
     const CurrentContext current(device_.handle());
-    if (state_ == State::started) mark_end();
+    if (state_ == State::started) record_end();
     const CUresult result = api().cuEventQuery(done_.get());
     if (result == CUDA_ERROR_NOT_READY) return false;
     check(result, "cuEventQuery");
@@ -147,7 +165,7 @@ class CudaQueue final : public Queue {
   }
 
  private:
-  // A submit() that throws may leave its job started, with no event at its end.
+  // After extend(), or a submit() that throws, a job is started but has no event at its end.
   enum class State { idle, started, marked };
 
   [[nodiscard]] Handle<CUevent> make_event(unsigned flags) const {
@@ -178,7 +196,7 @@ class CudaQueue final : public Queue {
     }
   }
 
-  void mark_end() {
+  void record_end() {
     ZESCALE_CUDA_CALL(cuEventRecord, done_.get(), stream_);
     state_ = State::marked;
   }

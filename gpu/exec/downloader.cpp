@@ -51,8 +51,7 @@ std::vector<Command> Downloader::usual_commands(const Slot& slot) const {
 void Downloader::prepare(const Target& target, Slot& slot) {
   if (is_resident(*workspace_.device, workspace_.plan.outputs[target.output].frame.format,
                   target)) {
-    prepare_resident(target, slot);
-    return;
+    return launch(target, bind_resident(target, slot), computes_[slot.index].get(), slot);
   }
   if (const PackedFrame* packed = program_.packing ? packed_frame_of(target.frame) : nullptr) {
     launch_into_buffers(target, slot);
@@ -113,10 +112,16 @@ void Downloader::launch_into_buffers(const Target& target, Slot& slot) {
          slot);
 }
 
-void Downloader::prepare_resident(const Target& target, Slot& slot) {
+bool Downloader::prepare_again(const Target& target, Slot& slot) {
+  parameters_.update(target, bind_resident(target, slot), slot.inputs, workspace_.workers);
+  slot.add(Phase::compute, computes_[slot.index].get());
+  return sent_versions_[slot.index] == parameters_.version();
+}
+
+Layout Downloader::bind_resident(const Target& target, Slot& slot) {
   Layout layout = resident_layout(program_.target, target, slot.fences);
   target_views_[slot.index].device_address = rebase({&layout, 1});
-  launch(target, layout, computes_[slot.index].get(), slot);
+  return layout;
 }
 
 CommandList* Downloader::reading_import(CommandListCache& cache, const HostFrame& frame,

@@ -22,6 +22,9 @@ class Downloader {
   // Adds to the slot's job.
   void prepare(const Target& target, Slot& slot);
 
+  // The same for a resident target, if the slot has its parameters already.
+  bool prepare_again(const Target& target, Slot& slot);
+
   // Each launch's name, group size and group count.
   [[nodiscard]] const std::vector<std::string>& launches() const { return launches_; }
 
@@ -58,7 +61,8 @@ class Downloader {
   // Launches from the slot's imported source to `target`, which `frame` stands for in `cache`.
   CommandList* reading_import(CommandListCache& cache, const HostFrame& frame,
                               const Argument& target, Slot& slot);
-  void prepare_resident(const Target& target, Slot& slot);
+  // Has the kernels write a resident target, and returns its layout.
+  Layout bind_resident(const Target& target, Slot& slot);
   void launch_into_buffers(const Target& target, Slot& slot);
   void need_buffers();
   void record_computes();

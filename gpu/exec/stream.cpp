@@ -19,6 +19,10 @@
 namespace zescale::gpu {
 namespace {
 
+// An event and a poll cost the host as much as a launch, so this many more jobs share them. A hang
+// is noticed that much later.
+constexpr int most_extensions = 15;
+
 // As many as any one job has had targets for the output.
 struct OutputDownloaders {
   std::deque<Downloader> downloaders;
@@ -94,6 +98,13 @@ class GpuStream final : public Stream {
     workspace_.device->use([&] { start(job); });
   }
 
+  bool extend(const Job& job) override {
+    if (submitted_ == waited_) return false;
+    Slot& slot = workspace_.slots[(submitted_ - 1) % workspace_.slots.size()];
+    if (slot.extensions == most_extensions) return false;
+    return workspace_.device->use([&] { return add_to(slot, job); });
+  }
+
   void wait() override {
     if (leader_ != nullptr) return;
     workspace_.device->use([&] { finish(); });
@@ -125,13 +136,9 @@ class GpuStream final : public Stream {
   void start(const Job& job) {
     const std::size_t number = leader_ != nullptr ? leader_->submitted_ : submitted_++;
     Slot& slot = workspace_.slots[number % workspace_.slots.size()];
-    for (auto& phase : slot.phases) phase.clear();
-    slot.before.clear();
-    slot.after.clear();
-    slot.inputs.clear();
-    slot.imported_source = nullptr;
-    slot.fences.waits.clear();
-    slot.fences.signals.clear();
+    if (Slot* const extended = std::exchange(extended_, nullptr)) extended->mark_end();
+    slot.clear();
+    slot.extensions = 0;
     for (const auto& follower : workspace_.followers[slot.index] = std::exchange(joining_, {})) {
       slot.take_over(follower->slots[slot.index]);
     }
@@ -169,6 +176,22 @@ class GpuStream final : public Stream {
     if (!slot.before.empty() || !slot.after.empty()) ++staged_frames_;
   }
 
+  bool add_to(Slot& slot, const Job& job) {
+    slot.clear();
+    const int resident = prepare_inputs(job, slot);
+    for (OutputDownloaders& output : workspace_.outputs) output.used = 0;
+    for (const Target& target : job.targets) {
+      if (!next_downloader(target.output).prepare_again(target, slot)) return false;
+    }
+    workspace_.joint->replace_in(slot);
+    if (!slot.extend()) return false;
+    ++slot.extensions;
+    extended_ = &slot;
+    resident_frames_ += resident;
+    uploads_ += job.inputs.size();
+    return true;
+  }
+
   // Returns how many are resident.
   int prepare_inputs(const Job& job, Slot& slot) {
     int resident = 0;
@@ -186,7 +209,7 @@ class GpuStream final : public Stream {
     if (!slot.running) return;
     // A job that was not timed counts as much as the last that was.
     job_time_ = slot.finish().value_or(job_time_);
-    device_time_ns_ += job_time_.count();
+    device_time_ns_ += job_time_.count() * (1 + slot.extensions);
     workspace_.workers.copy(slot.after, Reader::host);
   }
 
@@ -205,6 +228,7 @@ class GpuStream final : public Stream {
   // The submitting thread's.
   std::size_t submitted_ = 0;
   Slot* unstarted_ = nullptr;
+  Slot* extended_ = nullptr;                         // Its end is not marked yet.
   std::vector<std::shared_ptr<Resources>> joining_;  // The next job.
 
   // The waiting thread's.

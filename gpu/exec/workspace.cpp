@@ -51,6 +51,16 @@ std::vector<std::string> describe(std::span<const Command> launches,
   return lines;
 }
 
+void Slot::clear() {
+  for (auto& phase : phases) phase.clear();
+  before.clear();
+  after.clear();
+  inputs.clear();
+  imported_source = nullptr;
+  fences.waits.clear();
+  fences.signals.clear();
+}
+
 void Slot::take_over(Slot& follower) {
   const auto append = [](auto& to, auto& from) {
     to.insert(to.end(), from.begin(), from.end());
@@ -85,6 +95,16 @@ void Slot::start() noexcept {
 
 void Slot::throw_failure() const {
   if (failure_) std::rethrow_exception(failure_);
+}
+
+bool Slot::extend() {
+  const std::scoped_lock lock(mutex_);
+  return queue->extend(phases[static_cast<std::size_t>(Phase::compute)], fences);
+}
+
+void Slot::mark_end() {
+  const std::scoped_lock lock(mutex_);
+  queue->mark_end();
 }
 
 bool Slot::done() {

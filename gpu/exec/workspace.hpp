@@ -41,11 +41,14 @@ struct Slot {
   const ImportedBlock* imported_source = nullptr;        // What kernels read, in place of `source`.
   Fences fences;
   bool running = false;
+  int extensions = 0;  // Further jobs that have become a part of it.
 
   void add(Phase phase, CommandList* command_list) {
     phases.at(static_cast<std::size_t>(phase)).push_back(command_list);
   }
 
+  // Forgets the commands and frames of a job that has been started.
+  void clear();
   // Makes the job of a follower's slot a part of this one.
   void take_over(Slot& follower);
 
@@ -55,7 +58,9 @@ struct Slot {
   void start() noexcept;
   // What start() has kept, if anything.
   void throw_failure() const;
-  // Queue::done(), from any thread.
+  // The queue's own, with the compute phase and the fences. From any thread.
+  bool extend();
+  void mark_end();
   bool done();
   // Starts the job if need be, throws a failure to do so, waits, and gives Queue::device_time().
   std::optional<std::chrono::nanoseconds> finish();

@@ -29,7 +29,9 @@ bool SourcePad::downstream_changed() const {
 bool SourcePad::follow(const Settings& settings) {
   stale_ = stale_ || caps() == nullptr || settings.frames_in_flight != settings_.frames_in_flight ||
            settings.deinterlace != settings_.deinterlace;
-  if (std::exchange(settings_, settings) != settings && !stale_) {
+  const bool changed = settings != settings_;
+  if (changed) settings_ = settings;
+  if (changed && !stale_) {
     try {
       Negotiated output =
           negotiate_output(input_caps_.get(), offered_.get(), settings, allowed_, kept());

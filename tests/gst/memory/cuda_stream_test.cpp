@@ -53,6 +53,37 @@ ELEMENT_TEST(cuda_stream_order_needs_no_thread_and_no_events, needs_cuda_streams
   expect_equal(rig.stat("peak-in-flight"), 4);
 }
 
+ELEMENT_TEST(cuda_stream_order_shares_events_among_like_frames, needs_cuda_streams) {
+  constexpr int frames = 200;
+  CudaProducer decoder;
+  const std::array inputs{decoder.upload(numbered_noise(0)), decoder.upload(numbered_noise(1))};
+  Rig rig("width=40", on_card);
+  rig.run(inputs[0]);  // After the self-test.
+  test_device::Counts before = probe().calls();
+  for (int i = 0; i < frames; ++i) EXPECT(rig.push(inputs.at(i % 2)) == GST_FLOW_OK);
+  EXPECT(probe().calls()["cuEventRecord"] - before["cuEventRecord"] < frames / 2);
+  // It still waits, so that a hang is noticed.
+  EXPECT(probe().calls()["cuEventQuery"] - before["cuEventQuery"] > frames / 20);
+  for (int i = 0; i < frames; ++i) expect_scaled(rig.pull(), i % 2);
+  expect_equal(rig.stat("resident-frames"), frames + 1);
+}
+
+ELEMENT_TEST(cuda_stream_order_follows_a_change_among_like_frames, needs_cuda_streams) {
+  constexpr int frames = 60;
+  const auto colour = [](int i) { return i < 40 || i % 7 == 0 ? 0xff000000U : 0xffff0000U; };
+  const std::string settings = "width=40 height=40 fit=contain";
+  CudaProducer decoder;
+  const Frame input = decoder.upload(numbered_noise(0));
+  Rig rig(settings, on_card);
+  for (int i = 0; i < frames; ++i) {
+    g_object_set(rig.element(), "border-color", colour(i), nullptr);
+    EXPECT(rig.push(input) == GST_FLOW_OK);
+  }
+  for (int i = 0; i < frames; ++i) {
+    expect_scaled(rig.pull(), 0, settings + " border-color=" + std::to_string(colour(i)));
+  }
+}
+
 ELEMENT_TEST(cuda_stream_order_lets_one_surface_be_written_again, needs_cuda_streams) {
   for (const auto write : {&CudaProducer::upload, &CudaProducer::write_on_host}) {
     CudaProducer decoder(1);
