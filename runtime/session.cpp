@@ -274,15 +274,18 @@ void Session::start(Entry& entry) noexcept {
   try {
     if (entry.state != Entry::State::waiting) return;
     if (!current_.stream) open_stream();
-    if (!reads_lost_memory(work.job)) {
-      lost_inputs_ = 0;
+    const bool lost = reads_lost_memory(work.job);
+    // Of mixed inputs, one must not stop the others.
+    lost_inputs_ = lost && !current_.plan.mixed ? lost_inputs_ + 1 : 0;
+    if (lost_inputs_ > most_lost_inputs) {
+      throw Error(ErrorKind::invalid,
+                  "upstream keeps sending frames in the pinned memory of a lost device");
+    }
+    if (!lost || work.drop_lost_inputs()) {
       work.bind_targets();
       map_foreign_frames(work, *current_.stream);
       current_.stream->submit(work.job);
       state = Entry::State::running;
-    } else if (++lost_inputs_ > most_lost_inputs) {
-      throw Error(ErrorKind::invalid,
-                  "upstream keeps sending frames in the pinned memory of a lost device");
     }
   } catch (...) {
     entry.failure = std::current_exception();
@@ -296,7 +299,7 @@ void Session::await(const Entry& entry) const {
   if (entry.state == Entry::State::running) current_.stream->wait();
 }
 
-// False if it has to be run again, since a target was lost under it.
+// False if it has to be run again, since memory was lost under it.
 bool Session::finish(Entry& entry) {
   if (entry.state == Entry::State::waiting) {
     const std::lock_guard lock(device_mutex_);
@@ -308,10 +311,12 @@ bool Session::finish(Entry& entry) {
   }
   await(entry);
   Work& work = *entry.work;
-  work.input_lost = reads_lost_memory(work.job);
-  return work.input_lost || std::ranges::none_of(work.job.targets, [](const Target& target) {
-           return is_lost(target.frame);
-         });
+  if (reads_lost_memory(work.job)) {
+    work.input_lost = !work.drop_lost_inputs();
+    return work.input_lost;
+  }
+  return std::ranges::none_of(work.job.targets,
+                              [](const Target& target) { return is_lost(target.frame); });
 }
 
 // Takes every job back from the stream. Whether they can be run again.

@@ -29,9 +29,12 @@ class Work {
   // mapped.
   virtual SourceFrame map_input(std::size_t index) { return job.inputs[index]; }
   virtual TargetFrame map_target(std::size_t index) { return job.targets[index].frame; }
+  // Called while no device has the job. Takes out the inputs that lie in a lost device's memory,
+  // and their items. False if the work cannot do without them.
+  virtual bool drop_lost_inputs() { return false; }
 
   Job job;
-  bool input_lost = false;  // It did not run, since an input lay in a lost device's memory.
+  bool input_lost = false;  // It did not run, since it needs an input that was lost.
 };
 
 struct SessionStats {
@@ -43,7 +46,7 @@ struct SessionStats {
 // idle session, with no job in flight. The const ones are for any thread.
 class Session {
  public:
-  // More than a GStreamer `queue` holds by default.
+  // In a row. More than a GStreamer `queue` holds by default.
   static constexpr int most_lost_inputs = 256;
 
   explicit Session(WarningSink warn = {},

@@ -18,12 +18,12 @@ std::unique_ptr<Delivery> as_delivery(std::unique_ptr<Work> work) {
   return std::unique_ptr<Delivery>(static_cast<Delivery*>(work.release()));
 }
 
+}  // namespace
+
 void report_lost_input(GstElement* element) {
-  post_warning(element, "A frame was dropped: it lay in the pinned memory of a lost device");
+  post_warning(element, lost_input_warning);
   reconfigure_upstream(element);
 }
-
-}  // namespace
 
 void reconfigure_upstream(GstElement* element) {
   gst_element_foreach_sink_pad(

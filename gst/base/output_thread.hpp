@@ -21,6 +21,11 @@ inline bool stops_stream(GstFlowReturn flow) { return flow < GST_FLOW_NOT_LINKED
 // Each sink pad's upstream then asks for a new pool.
 void reconfigure_upstream(GstElement* element);
 
+inline constexpr const char* lost_input_warning =
+    "A frame was dropped: it lay in the pinned memory of a lost device";
+// Posts that, and has upstream take a new pool.
+void report_lost_input(GstElement* element);
+
 struct Input {
   Owned<GstBuffer> buffer;
   std::uint64_t number = 0;  // Counts the element's buffers, from 1.

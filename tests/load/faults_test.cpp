@@ -50,9 +50,8 @@ std::string judge(Pipeline& pipeline, bool named, std::uint64_t frames,
   if (const std::string error = pipeline.error(); !error.empty()) {
     return named && !error.starts_with(Pipeline::foreign) ? "" : "the error '" + error + "'";
   }
-  // A frame that is dropped takes the other of its batch with it.
   const std::uint64_t dropped = count_warnings(pipeline, "was dropped");
-  if (pipeline.first().frames + dropped * (pipeline.is_tensor() ? 2 : 1) < frames) {
+  if (pipeline.first().frames + dropped < frames) {
     return "only " + std::to_string(pipeline.first().frames) + " frames came";
   }
   if (pipeline.backend_in_use() != "cpu") return {};
@@ -119,8 +118,8 @@ void test_lost_with_pinned_frames(const char* factory, bool packed = false) {
   if (const std::string wrong = judge(pipeline, false, frames); !wrong.empty()) fail(wrong);
   g_assert_true(pipeline.backend_in_use() == "cpu");
   g_assert_cmpuint(count_warnings(pipeline, "was dropped"), >, 0);
-  // zebatch also has 4 frames in its pad's queue, and a batch's 2 that it has taken from there.
-  g_assert_cmpuint(count_warnings(pipeline, "was dropped"), <=, pipeline.is_batch() ? 14 : 8);
+  // A tensor's job has two frames.
+  g_assert_cmpuint(count_warnings(pipeline, "was dropped"), <=, pipeline.is_tensor() ? 16 : 8);
   g_assert_cmpint(pipeline.first().last, ==, frames - 1);
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "gst/elements/tensor/batch.hpp"
 #include "gst/elements/tensor/tensor_shape.hpp"
 #include "gst/memory/frames.hpp"
 
@@ -48,6 +49,7 @@ struct BatchFrame {
   Owned<GstBuffer> buffer{};
   std::shared_ptr<const PadStream> stream{};
   std::shared_ptr<InputFrame> input{};
+  std::shared_ptr<FrameOrigin> origin{};
   bool dynamic_crop = false;
   int hold_limit = 0;  // How many such frames upstream can spare; 0 for any number.
 

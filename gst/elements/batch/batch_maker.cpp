@@ -39,7 +39,8 @@ BatchMaker::BatchMaker(GstElement* element, GstPad* source_pad)
       device_(element),
       tensors_(element, source_pad,
                {[source_pad](GstBuffer* buffer) { return gst_pad_push(source_pad, buffer); },
-                [this](int frames) { frames_ += frames; }}),
+                [this](int frames) { frames_ += frames; },
+                [](GstPad* pad) { BatchPad::of(pad).report_loss(); }}),
       // No batch is ever made again.
       output_(element, device_.session(), {}) {}
 
@@ -292,6 +293,7 @@ void BatchMaker::open(const BatchFrame& frame, GstClockTime time) {
 void BatchMaker::add_input(const BatchFrame& frame, bool is_new) {
   waiting_.continues_frame = waiting_.continues_frame || !is_new;
   waiting_.frames.push_back(frame.input);
+  waiting_.origins.push_back(frame.origin);
   waiting_.kinds.push_back(frame.kind);
   const FrameSpec& input = frame.kind->input;
   if (!frame.stream->format.cuda) waiting_.bytes += input.format.frame_bytes(input.size);
@@ -308,8 +310,9 @@ bool BatchMaker::submit(bool last) {
   const std::shared_ptr<Batch> batch = last ? std::exchange(batch_, nullptr) : batch_;
   Waiting waiting = std::exchange(waiting_, {});
   auto work = std::make_unique<TensorWork>(tensors_, last);
-  for (auto& frame : waiting.frames) {
-    work->add_input(std::move(frame), !std::exchange(waiting.continues_frame, false));
+  for (std::size_t i = 0; i < waiting.frames.size(); ++i) {
+    work->add_input(std::move(waiting.frames[i]), std::move(waiting.origins[i]),
+                    i > 0 || !waiting.continues_frame);
   }
   work->job.kinds = std::move(waiting.kinds);
   work->add_target(batch, std::move(waiting.items));

@@ -45,6 +45,7 @@ class BatchMaker {
   // The open batch's items that no job has taken yet.
   struct Waiting {
     std::vector<std::shared_ptr<InputFrame>> frames;
+    Origins origins;
     std::vector<std::shared_ptr<const Plan>> kinds;
     std::vector<Item> items;
     bool continues_frame = false;  // An earlier job has read the first of them.

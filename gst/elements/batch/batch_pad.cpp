@@ -48,8 +48,8 @@ void init_class(gpointer type_class, gpointer /*data*/) {
     g_value_set_uint64(value, BatchPad::of(GST_PAD(pad)).dropped());
   };
   dropped_property = g_param_spec_uint64(
-      "dropped", "Dropped", "Frames that a newer one replaced, or that were bad", 0, G_MAXUINT64, 0,
-      static_cast<GParamFlags>(G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
+      "dropped", "Dropped", "Frames that a newer one replaced, or that were bad or lost", 0,
+      G_MAXUINT64, 0, static_cast<GParamFlags>(G_PARAM_READABLE | G_PARAM_STATIC_STRINGS));
   g_object_class_install_property(object_class, 2, dropped_property);
 }
 
@@ -147,9 +147,8 @@ GstFlowReturn BatchPad::chain(Owned<GstBuffer> buffer) {
       return GST_FLOW_FLUSHING;
     }
     const InputGeometry source = input_geometry(format, settings, given);
-    frame.input =
-        std::make_shared<InputFrame>(share(given), format, source.size, staging_,
-                                     staging_allocator_.get(), settings.stream_options().threads);
+    frame.input = read(given, format, source.size, settings.stream_options().threads);
+    frame.origin = std::make_shared<FrameOrigin>(FrameOrigin{share(pad_)});
     sink_.crop().observe(source, ++count_);
     frame.dynamic_crop = sink_.crop().is_dynamic(GST_OBJECT(pad_));
     warning = make_items(frame, settings, format, source);
@@ -162,6 +161,20 @@ GstFlowReturn BatchPad::chain(Owned<GstBuffer> buffer) {
   // A run of frames with one fault would fill the bus.
   if (std::exchange(last_warning_, warning) != warning) warn(warning);
   return enqueue(std::move(frame));
+}
+
+std::shared_ptr<InputFrame> BatchPad::read(GstBuffer* buffer, const VideoFormat& format, Size size,
+                                           int threads) {
+  const auto make = [&] {
+    return std::make_shared<InputFrame>(share(buffer), format, size, staging_,
+                                        staging_allocator_.get(), threads);
+  };
+  std::shared_ptr<InputFrame> input = make();
+  if (!format.non_native || !is_lost(input->planes())) return input;
+  // It was unpacked into the memory of a lost device, which the pool would go on giving out.
+  staging_.reset();
+  staging_allocator_ = maker_->device().allocator();
+  return make();
 }
 
 BatchFrame BatchPad::next_frame(GstClockTime timestamp, GstClockTime duration) {
@@ -235,6 +248,13 @@ std::string BatchPad::drop(BatchFrame& frame) {
     ++queue_->dropped;
     return std::string("A buffer was dropped. ") + error.what();
   }
+}
+
+void BatchPad::report_loss() {
+  ++queue_->dropped;
+  // A source that never takes a new pool would fill the bus.
+  if (++lost_frames_ <= Session::most_lost_inputs) warn(lost_input_warning);
+  gst_pad_push_event(pad_, gst_event_new_reconfigure());
 }
 
 void BatchPad::warn(const std::string& message) const {
@@ -388,6 +408,7 @@ void BatchPad::reset() {
   stream_id_.clear();
   refusal_.clear();
   last_warning_.clear();
+  lost_frames_ = 0;
   knows_liveness_ = live_ = false;
   latency_ = next_time_ = 0;
   kinds_ = {};

@@ -27,6 +27,8 @@ class BatchPad {
   [[nodiscard]] std::uint64_t dropped() const { return queue_->dropped; }
   // As Sources::NoteLatency.
   GstClockTime note_latency(const Latency& latency);
+  // One of its frames went with a lost device.
+  void report_loss();
   // For a queued frame, whose `config` has changed.
   void make_items_again(BatchFrame& frame);
 
@@ -38,6 +40,8 @@ class BatchPad {
 
  private:
   GstFlowReturn chain(Owned<GstBuffer> buffer);
+  std::shared_ptr<InputFrame> read(GstBuffer* buffer, const VideoFormat& format, Size size,
+                                   int threads);
   BatchFrame next_frame(GstClockTime timestamp, GstClockTime duration);
   bool handle_gap(GstEvent* gap);
   [[nodiscard]] Settings settings_for(const BatchFrame& frame) const;
@@ -71,6 +75,7 @@ class BatchPad {
   std::uint64_t count_ = 0;
   GstClockTime next_time_ = 0;  // For a frame that has none.
   std::string last_warning_;
+  std::atomic<std::uint64_t> lost_frames_ = 0;
   // Kept, so that the device keeps their streams. Mixed video goes back and forth between two.
   std::array<std::shared_ptr<const Plan>, 2> kinds_;
   BytePool staging_;

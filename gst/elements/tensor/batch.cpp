@@ -1,6 +1,8 @@
 #include "gst/elements/tensor/batch.hpp"
 
+#include <algorithm>
 #include <cstring>
+#include <iterator>
 #include <string>
 #include <utility>
 
@@ -10,6 +12,8 @@ namespace zescale::gst {
 namespace {
 
 constexpr const char* meta_name = "ZeTensorMeta";
+
+std::string item_name(int number) { return "item-" + std::to_string(number); }
 
 void advance(TargetPlane& plane, std::size_t bytes) {
   if (const DeviceMemory* memory = plane.memory.device()) {
@@ -65,7 +69,7 @@ Batch::Batch(Owned<GstBuffer> buffer, const TensorShape& shape)
       began_on_card_(memory_.planes()[0].memory.device() != nullptr) {}
 
 void Batch::add(Owned<GstStructure> fields, GstClockTime time, GstClockTime duration) {
-  const std::string name = "item-" + std::to_string(count_);
+  const std::string name = item_name(count_);
   GValue value = G_VALUE_INIT;
   g_value_take_boxed(g_value_init(&value, GST_TYPE_STRUCTURE), fields.release());
   gst_structure_set(fields_, "count", G_TYPE_INT, ++count_, nullptr);
@@ -111,21 +115,50 @@ TargetFrame Batch::map(int item) {
   return bind(item);
 }
 
-void Batch::note_written(const Target& target) {
-  const HostBlock* block = target.frame[0].memory.block();
-  if (std::exchange(written_to_, block) != block) written_ = 0;
-  written_ += static_cast<int>(target.items.size());
+Origins Batch::note_memory(const HostBlock* block) {
+  Origins lost;
+  if (std::exchange(written_to_, block) == block) return lost;
+  for (Written& item : std::exchange(written_, {})) lost.push_back(std::move(item.origin));
+  return lost;
+}
+
+Origins Batch::note_written(const Target& target, std::vector<Written> items, int given) {
+  Origins lost = note_memory(target.frame[0].memory.block());
+  std::ranges::move(items, std::back_inserter(written_));
+  delivered_ += given;
+  return lost;
+}
+
+Origins Batch::zero_rest() {
+  const std::size_t bytes = shape_.item_bytes();
+  std::memset(map(count_)[0].data, 0, (shape_.batch - count_) * bytes);
+  return note_memory(memory_.planes()[0].memory.block());
+}
+
+// An item's number in the meta is its place in the tensor, so both are moved up.
+void Batch::close_holes() {
+  memory_.download();
+  std::uint8_t* data = memory_.planes()[0].data;
+  const std::size_t bytes = shape_.item_bytes();
+  int kept = 0;
+  for (const Written& each : written_) {
+    std::memmove(data + kept * bytes, data + each.slot * bytes, bytes);
+    if (each.item != kept) {
+      gst_structure_set_value(fields_, item_name(kept).c_str(),
+                              gst_structure_get_value(fields_, item_name(each.item).c_str()));
+    }
+    ++kept;
+  }
+  std::memset(data + kept * bytes, 0, (count_ - kept) * bytes);
+  while (count_ > kept) gst_structure_remove_field(fields_, item_name(--count_).c_str());
+  gst_structure_set(fields_, "count", G_TYPE_INT, count_, nullptr);
 }
 
 Owned<GstBuffer> Batch::finish() {
+  if (written_.empty()) return nullptr;
+  if (std::ssize(written_) < count_) close_holes();
   if (discont_) GST_BUFFER_FLAG_SET(memory_.buffer(), GST_BUFFER_FLAG_DISCONT);
   return memory_.release();
-}
-
-void Batch::zero_rest() {
-  const std::size_t bytes = shape_.item_bytes();
-  std::memset(map(count_)[0].data, 0, (shape_.batch - count_) * bytes);
-  if (written_to_ != memory_.planes()[0].memory.block()) written_ = 0;
 }
 
 }  // namespace zescale::gst

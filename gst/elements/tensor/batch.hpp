@@ -1,6 +1,7 @@
 // One tensor while its items are made, and its ZeTensorMeta.
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "gst/elements/tensor/tensor_shape.hpp"
@@ -24,6 +25,13 @@ std::string stream_id_of(GstEvent* event);
 // An item's structure in the meta.
 Owned<GstStructure> item_fields(GstBuffer* input, const Mapping& mapping, const ItemOrigin& origin);
 
+// One input frame, for all the jobs and batches that hold its items.
+struct FrameOrigin {
+  Owned<GstPad> pad{};   // Null if the element has only one.
+  bool dropped = false;  // It has been reported. For the thread that delivers.
+};
+using Origins = std::vector<std::shared_ptr<FrameOrigin>>;
+
 // Any number of jobs may write it, each its own run of items.
 class Batch {
  public:
@@ -45,23 +53,35 @@ class Batch {
   [[nodiscard]] bool began_on_card() const { return began_on_card_; }
   // The same on the host, where the whole tensor is from now on.
   TargetFrame map(int item);
-  // In place of a last target.
-  void zero_rest();
 
-  // For the thread that delivers. An item counts only if it lies in the memory that leaves.
-  void note_written(const Target& target);
-  [[nodiscard]] bool is_written() const { return written_ == count_; }
-  // Once the jobs are done.
+  // The rest are for the thread that delivers.
+  struct Written {
+    int item = 0;  // In the order of add().
+    int slot = 0;  // Where it lies, which is earlier if its job has dropped an item before it.
+    std::shared_ptr<FrameOrigin> origin;
+  };
+  // A job has written these of its `given` items to `target`. Both return the frames of earlier
+  // items that were lost with the batch's memory.
+  [[nodiscard]] Origins note_written(const Target& target, std::vector<Written> items, int given);
+  // In place of a last target.
+  [[nodiscard]] Origins zero_rest();
+  // False if a job has failed.
+  [[nodiscard]] bool is_complete() const { return delivered_ == count_; }
+  // Once the jobs are done. Lost items are left out, and it is null if no other remains.
   Owned<GstBuffer> finish();
 
  private:
+  Origins note_memory(const HostBlock* block);
+  void close_holes();
+
   TensorShape shape_;
   GstStructure* fields_;  // The meta's.
   MappedBuffer memory_;
   bool began_on_card_;
   int count_ = 0;
   bool discont_ = false;
-  int written_ = 0;
+  int delivered_ = 0;  // Items, lost ones too.
+  std::vector<Written> written_;
   const HostBlock* written_to_ = nullptr;  // Only pinned memory is ever replaced.
 };
 

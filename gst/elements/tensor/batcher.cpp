@@ -30,7 +30,8 @@ Batcher::Batcher(GstElement* element)
       source_pad_(gst_pad_new_from_template(gst_element_get_pad_template(element, "src"), "src")),
       tensors_(element, source_pad_,
                {[this](GstBuffer* buffer) { return gst_pad_push(source_pad_, buffer); },
-                [this](int frames) { count_frames(frames); }}) {
+                [this](int frames) { count_frames(frames); },
+                [element](GstPad*) { report_lost_input(element); }}) {
   connect_source_pad(source_pad_);
   gst_element_add_pad(element, source_pad_);
 }
@@ -162,7 +163,8 @@ GstFlowReturn Batcher::submit(bool last) {
   auto work = std::make_unique<TensorWork>(tensors_, last);
   const std::shared_ptr<Batch> batch = last ? std::exchange(batch_, nullptr) : batch_;
   Waiting waiting = std::exchange(waiting_, {});
-  for (auto& frame : waiting.frames) work->add_input(std::move(frame));
+  for (auto& frame : waiting.frames)
+    work->add_input(std::move(frame), std::make_shared<FrameOrigin>());
   work->add_target(batch, std::move(waiting.items));
   return run(std::move(work));
 }
@@ -184,12 +186,13 @@ GstFlowReturn Batcher::add_regions(GstBuffer* buffer, const InputGeometry& sourc
 
   const std::size_t batches_per_job = std::clamp<std::size_t>(
       most_output_per_job / (shape.item_bytes() * shape.batch), 1, most_batches_per_job);
+  const auto origin = std::make_shared<FrameOrigin>();
   GstFlowReturn flow = GST_FLOW_OK;
   for (auto next = regions.begin(); next != regions.end() && !stops_stream(flow);) {
     std::unique_ptr<InputFrame> input = read(buffer, source);
     if (!input) return GST_FLOW_FLUSHING;
     auto work = std::make_unique<TensorWork>(tensors_, true);
-    work->add_input(std::move(input), next == regions.begin());
+    work->add_input(std::move(input), origin, next == regions.begin());
     while (next != regions.end() && work->batches() < batches_per_job) {
       const std::shared_ptr<Batch> batch = new_batch();
       std::vector<Item> items;

@@ -1,5 +1,7 @@
 #include "gst/elements/tensor/tensor_output.hpp"
 
+#include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "gst/base/errors.hpp"
@@ -67,15 +69,18 @@ TensorWork::TensorWork(const TensorOutput& output, bool last) : output_(output),
   synchronous = gst_pad_is_linked(output.pad()) == FALSE;
 }
 
-int TensorWork::add_input(std::shared_ptr<InputFrame> frame, bool is_new) {
-  job.inputs.push_back(inputs_.emplace_back(std::move(frame))->planes());
-  new_frames_ += is_new ? 1 : 0;
-  return static_cast<int>(inputs_.size()) - 1;
+void TensorWork::add_input(std::shared_ptr<InputFrame> frame, std::shared_ptr<FrameOrigin> origin,
+                           bool is_new) {
+  inputs_.push_back({std::move(frame), std::move(origin), is_new});
+  job.inputs.push_back(inputs_.back().frame->planes());
 }
 
 // Filler alone is no job, unless the host could write it only by fetching the whole tensor.
 void TensorWork::add_target(const std::shared_ptr<Batch>& batch, std::vector<Item> items) {
-  parts_.push_back({batch, batch->count() - static_cast<int>(items.size())});
+  const auto given = static_cast<int>(items.size());
+  Part& part =
+      parts_.emplace_back(Part{batch, batch->count() - given, given, std::vector<int>(given)});
+  std::iota(part.items.begin(), part.items.end(), part.first_item);
   if (!items.empty() || batch->began_on_card()) {
     job.targets.push_back(batch->target(std::move(items), last_));
   }
@@ -91,22 +96,59 @@ TargetFrame TensorWork::map_target(std::size_t index) {
   return parts_[index].batch->map(parts_[index].first_item);
 }
 
-GstFlowReturn TensorWork::deliver() {
-  inputs_.clear();
-  for (std::size_t i = 0; i < job.targets.size(); ++i) {
-    parts_[i].batch->note_written(job.targets[i]);
+bool TensorWork::drop_lost_inputs() {
+  for (int input = static_cast<int>(inputs_.size()) - 1; input >= 0; --input) {
+    if (!is_lost(job.inputs[input])) continue;
+    lost_.push_back(inputs_[input].origin);
+    for (std::size_t t = 0; t < job.targets.size(); ++t) {
+      std::vector<Item>& items = job.targets[t].items;
+      for (auto i = std::ssize(items) - 1; i >= 0; --i) {
+        if (items[i].input > input) {
+          --items[i].input;
+        } else if (items[i].input == input) {
+          items.erase(items.begin() + i);
+          parts_[t].items.erase(parts_[t].items.begin() + i);
+        }
+      }
+    }
+    job.inputs.erase(job.inputs.begin() + input);
+    if (!job.kinds.empty()) job.kinds.erase(job.kinds.begin() + input);
+    inputs_.erase(inputs_.begin() + input);
   }
-  output_.hooks_.count_frames(new_frames_);
+  return true;
+}
+
+void TensorWork::note_written(const Part& part, const Target& target) const {
+  std::vector<Batch::Written> written;
+  written.reserve(part.items.size());
+  for (int i = 0; i < std::ssize(part.items); ++i) {
+    written.push_back({part.items[i], part.first_item + i, inputs_[target.items[i].input].origin});
+  }
+  report(part.batch->note_written(target, std::move(written), part.given));
+}
+
+void TensorWork::report(const Origins& lost) const {
+  for (const auto& origin : lost) {
+    if (!std::exchange(origin->dropped, true)) output_.hooks_.report_loss(origin->pad.get());
+  }
+}
+
+GstFlowReturn TensorWork::deliver() {
+  report(lost_);
+  for (std::size_t i = 0; i < job.targets.size(); ++i) note_written(parts_[i], job.targets[i]);
+  const auto new_frames = std::ranges::count_if(inputs_, &Source::is_new);
+  inputs_.clear();
+  output_.hooks_.count_frames(static_cast<int>(new_frames));
   GstFlowReturn flow = GST_FLOW_OK;
   for (const Part& part : parts_) {
-    if (job.targets.empty()) part.batch->zero_rest();
+    if (job.targets.empty()) report(part.batch->zero_rest());
     if (last_ && !stops_stream(flow)) flow = push(*part.batch);
   }
   return flow;
 }
 
 GstFlowReturn TensorWork::push(Batch& batch) const {
-  if (!batch.is_written()) {
+  if (!batch.is_complete()) {
     post_warning(output_.element_, "A batch was dropped: not all of its items could be made");
     return GST_FLOW_OK;
   }
@@ -116,7 +158,8 @@ GstFlowReturn TensorWork::push(Batch& batch) const {
       output_.require_wanted(caps.get());
     }
   }
-  return output_.hooks_.push(batch.finish().release());
+  Owned<GstBuffer> tensor = batch.finish();
+  return tensor ? output_.hooks_.push(tensor.release()) : GST_FLOW_OK;
 }
 
 }  // namespace zescale::gst

@@ -15,10 +15,12 @@ namespace zescale::gst {
 // For the thread that makes jobs, except where said.
 class TensorOutput {
  public:
-  // Both are called by the thread that delivers.
+  // All are called by the thread that delivers.
   struct Hooks {
     std::function<GstFlowReturn(GstBuffer*)> push;
     std::function<void(int frames)> count_frames;
+    // Once for a frame of that pad whose items, or some of them, went with a lost device.
+    std::function<void(GstPad*)> report_loss;
   };
 
   TensorOutput(GstElement* element, GstPad* pad, Hooks hooks)
@@ -60,30 +62,41 @@ class TensorWork final : public Delivery {
   // With `last`, no later job writes to its batches.
   TensorWork(const TensorOutput& output, bool last);
 
-  // Returns its index in the job. `is_new` unless an earlier job has read the frame.
-  int add_input(std::shared_ptr<InputFrame> frame, bool is_new = true);
+  // `is_new` unless an earlier job has read the frame.
+  void add_input(std::shared_ptr<InputFrame> frame, std::shared_ptr<FrameOrigin> origin,
+                 bool is_new = true);
   // `items` are the latest that were added to `batch`.
   void add_target(const std::shared_ptr<Batch>& batch, std::vector<Item> items);
   [[nodiscard]] std::size_t batches() const { return parts_.size(); }
 
   void bind_targets() override;
-  SourceFrame map_input(std::size_t index) override { return inputs_[index]->map(); }
+  SourceFrame map_input(std::size_t index) override { return inputs_[index].frame->map(); }
   TargetFrame map_target(std::size_t index) override;
+  bool drop_lost_inputs() override;
   GstFlowReturn deliver() override;
 
  private:
+  struct Source {
+    std::shared_ptr<InputFrame> frame;
+    std::shared_ptr<FrameOrigin> origin;
+    bool is_new = true;
+  };
   // The run of a batch's items that one target holds.
   struct Part {
     std::shared_ptr<Batch> batch;
     int first_item = 0;
+    int given = 0;
+    std::vector<int> items;  // Those of them that the target still has, as numbered in the batch.
   };
 
+  void note_written(const Part& part, const Target& target) const;
+  void report(const Origins& lost) const;
   GstFlowReturn push(Batch& batch) const;
 
   const TensorOutput& output_;
   bool last_;
-  int new_frames_ = 0;
-  std::vector<std::shared_ptr<InputFrame>> inputs_;
+  std::vector<Source> inputs_;  // As in the job.
+  Origins lost_;
   std::vector<Part> parts_;
 };
 
