@@ -10,6 +10,17 @@
 #include "gst/meta/metas.hpp"
 
 namespace zescale::gst {
+namespace {
+
+// Unlike an accept-caps query, a caps query goes past the next element.
+bool caps_are_unwanted(GstPad* pad) {
+  const Owned<GstCaps> caps(gst_pad_get_current_caps(pad));
+  if (!caps) return false;
+  const Owned<GstCaps> wanted(gst_pad_peer_query_caps(pad, caps.get()));
+  return gst_caps_is_empty(wanted.get()) != FALSE;
+}
+
+}  // namespace
 
 SourcePad::SourcePad(GstPad* pad, bool is_only_pad) : pad_(pad), is_only_pad_(is_only_pad) {
   const auto linked = +[](GstPad*, GstPad*, SourcePad* self) { self->relinked_ = true; };
@@ -61,6 +72,8 @@ void SourcePad::choose_caps(GstCaps* input, Owned<GstCaps> offered) {
   GST_DEBUG_OBJECT(pad_, "%" GST_PTR_FORMAT " to %" GST_PTR_FORMAT "%s", input, caps(),
                    passthrough() ? ", passing through" : "");
   if (!passthrough()) return;
+  const Owned<GstCaps> current(gst_pad_get_current_caps(pad_));
+  if (current && gst_caps_is_equal(current.get(), caps()) == FALSE) untried_caps_ = true;
   pool_.reset();
   const std::lock_guard lock(mapping_mutex_);
   mapping_.reset();
@@ -108,6 +121,9 @@ GstFlowReturn SourcePad::deliver(Owned<GstBuffer> buffer, const Input& input) {
   const bool has_frame = buffer != nullptr;
   if (relinked_ && input.buffer) return flow_again;
   const GstFlowReturn flow = push(std::move(buffer));
+  if (flow == GST_FLOW_OK) untried_caps_ = false;
+  // A capsfilter refuses by its new caps before it has asked upstream to reconfigure.
+  if (flow == GST_FLOW_NOT_NEGOTIATED && caps_are_unwanted(pad_)) gst_pad_mark_reconfigure(pad_);
   // A branch that is taken away refuses the frame, or has shut down its pool.
   const bool refused =
       flow == GST_FLOW_NOT_NEGOTIATED || (flow == GST_FLOW_FLUSHING && !is_flushing(pad_));
@@ -127,7 +143,7 @@ void SourcePad::reset() {
   output_ = {};
   input_caps_.reset();
   offered_.reset();
-  upstream_may_pad = relinked_ = false;
+  upstream_may_pad = relinked_ = untried_caps_ = false;
   const std::lock_guard lock(mapping_mutex_);
   mapping_.reset();
 }

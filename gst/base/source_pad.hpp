@@ -64,7 +64,8 @@ class SourcePad {
   // For the thread that delivers. Pushes what it has made of `input`; null stands for nothing.
   // Returns `flow_again` if downstream has changed and refuses it, and the input is still there.
   GstFlowReturn deliver(Owned<GstBuffer> buffer, const Input& input);
-  [[nodiscard]] bool is_relinked() const { return relinked_; }
+  // Whether the next frame that is passed through may have to be made again.
+  [[nodiscard]] bool may_refuse() const { return relinked_ || untried_caps_; }
   [[nodiscard]] bool has_delivered(std::uint64_t number) const { return delivered_ >= number; }
 
   virtual void reset();
@@ -90,6 +91,8 @@ class SourcePad {
   OutputPool pool_;
   BytePool staging_;
   std::atomic<bool> relinked_ = false;  // Since it negotiated.
+  // It has changed its caps to pass frames through, and downstream has yet to take one.
+  std::atomic<bool> untried_caps_ = false;
   std::atomic<std::uint64_t> delivered_ = 0;
 
   std::mutex mapping_mutex_;

@@ -84,7 +84,7 @@ struct VideoWork final : Delivery {
     if (part.frame) return part.frame->finish(element.threads());
     if (!part.passes) return nullptr;
     // Downstream would copy a frame that is still held here, in order to write to it.
-    const bool keeps = &part != &parts.back() || part.pad->is_relinked();
+    const bool keeps = &part != &parts.back() || part.pad->may_refuse();
     Owned<GstBuffer> buffer = keeps ? share(input.buffer.get()) : std::move(input.buffer);
     return part.geometry ? without_crop_meta(std::move(buffer)) : std::move(buffer);
   }

@@ -149,7 +149,13 @@ bool Scaler::handle_sink_event(Owned<GstEvent> event) {
 
 bool Scaler::handle_sink_query(GstQuery* query) {
   if (parent_.query(transform_, GST_PAD_SINK, query) == FALSE) return false;
-  if (GST_QUERY_TYPE(query) == GST_QUERY_CAPS && !properties().converter.in_use) order_offer(query);
+  if (GST_QUERY_TYPE(query) != GST_QUERY_CAPS) return true;
+  // A capsfilter applies its caps both before and after it asks its peer. If they change in between
+  // it answers with none, which would stop the source.
+  GstCaps* answer = nullptr;
+  gst_query_parse_caps_result(query, &answer);
+  if (gst_caps_is_empty(answer) != FALSE) parent_.query(transform_, GST_PAD_SINK, query);
+  if (!properties().converter.in_use) order_offer(query);
   return true;
 }
 

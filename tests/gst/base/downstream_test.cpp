@@ -67,6 +67,78 @@ ELEMENT_TEST(downstream_resizes_at_any_time) {
   }
 }
 
+// Resizes to `width`, and again at the `step`th thing that the capsfilter then sees or sends.
+// Returns false if the frame came first. A capsfilter takes new caps before it tells upstream, and
+// the thread that sets them may pause in between: here it does so for three frames.
+bool resize_in_mid_negotiation(const std::string& element, const std::string& width, int step) {
+  const std::string where = element + " to " + width + ", step " + std::to_string(step);
+  const Owned<GstElement> pipeline = parse_pipeline(
+      fed(element) + " ! capsfilter name=size caps=video/x-raw,width=8 ! fakesink name=sink");
+  const Owned<GstElement> filter = child(pipeline, "size");
+  const Owned<GstPad> input = pad_of(filter, "sink");
+  const Owned<GstPad> output = pad_of(filter, "src");
+  enum class Stage { before, negotiating, untold, told, too_late };
+  std::atomic<Stage> stage = Stage::before;
+  std::atomic<int> frames = 0;
+  std::atomic<int> final_frames = 0;
+  std::atomic<int> steps = 0;
+  int untold_frames = 0;
+  const auto resize = [&](GstPadProbeInfo*) {
+    if (stage == Stage::negotiating && steps++ == step) {
+      stage = Stage::untold;
+      set_properties(filter.get(), "caps=video/x-raw,width=20");
+    }
+    return GST_PAD_PROBE_OK;
+  };
+  for (GstPad* pad : {input.get(), output.get()}) {
+    watch_pad(pad, GST_PAD_PROBE_TYPE_QUERY_DOWNSTREAM | GST_PAD_PROBE_TYPE_EVENT_DOWNSTREAM,
+              resize);
+  }
+  watch_pad(input.get(), GST_PAD_PROBE_TYPE_EVENT_UPSTREAM, [&](GstPadProbeInfo* info) {
+    const bool tells = GST_EVENT_TYPE(info->data) == GST_EVENT_RECONFIGURE;
+    return tells && stage == Stage::untold ? GST_PAD_PROBE_DROP : GST_PAD_PROBE_OK;
+  });
+  watch_pad(output.get(), GST_PAD_PROBE_TYPE_BUFFER, [&](GstPadProbeInfo* info) {
+    expect_equal(GST_BUFFER_OFFSET(info->data), frames++, where);
+    const Owned<GstCaps> caps(gst_pad_get_current_caps(output.get()));
+    if (!caps) return GST_PAD_PROBE_OK;  // The pipeline is stopping.
+    int now = 0;
+    gst_structure_get_int(gst_caps_get_structure(caps.get(), 0), "width", &now);
+    if (frames == 2) {
+      set_properties(filter.get(), "caps=video/x-raw,width=" + width);
+      stage = Stage::negotiating;
+    } else if (stage == Stage::negotiating && now != 8) {
+      stage = Stage::too_late;
+    } else if (stage == Stage::untold && ++untold_frames == 3) {
+      stage = Stage::told;
+      gst_pad_push_event(input.get(), gst_event_new_reconfigure());
+    }
+    if (now == 20 || stage == Stage::too_late) ++final_frames;
+    return GST_PAD_PROBE_OK;
+  });
+  const Owned<GstBus> bus(gst_element_get_bus(pipeline.get()));
+  expect_undisturbed(pipeline, 1, [&](int) {
+    for (int waited = 0; final_frames < 3; ++waited) {
+      expect_equal(joined(take_messages(bus.get())), "", where);
+      expect(waited < 200'000, where + ": the stream has stopped");
+      g_usleep(100);
+    }
+  });
+  return stage != Stage::too_late;
+}
+
+ELEMENT_TEST(downstream_resizes_in_mid_negotiation_and_says_so_late) {
+  for (const std::string element : {"zescale qos=false", "zeladder "}) {
+    for (const char* between : {"", " ! tee"}) {
+      for (const char* width : {"10", "64"}) {  // The second passes frames through.
+        int step = 0;
+        while (resize_in_mid_negotiation(element + between, width, step)) ++step;
+        EXPECT(step > 3);
+      }
+    }
+  }
+}
+
 // From the application's thread, so that it meets frames at every point of their way.
 ELEMENT_TEST(downstream_is_replaced_from_an_idle_probe) {
   for (const std::string element : {"zescale qos=false width=32", "zeladder src_0::width=32"}) {
