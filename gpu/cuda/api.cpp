@@ -23,6 +23,7 @@ Functions load() {
 #define ZESCALE_CUDA_REQUIRE(name, version, parameters) \
   functions.name = loader.require<std::remove_pointer_t<decltype(functions.name)>>(#name #version);
   ZESCALE_CUDA_FUNCTIONS(ZESCALE_CUDA_REQUIRE)
+  functions.cuLaunchKernelEx = loader.find<LaunchKernelEx>("cuLaunchKernelEx");
   if (const CUresult result = functions.cuInit(0); result != CUDA_SUCCESS) {
     throw Error(ErrorKind::unavailable, describe(functions, result, "cuInit") + ": " + remedy);
   }

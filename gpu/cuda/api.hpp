@@ -13,6 +13,7 @@ struct Functions {
 #define ZESCALE_CUDA_MEMBER(name, version, parameters) CUresult(*name) parameters = nullptr;
   ZESCALE_CUDA_FUNCTIONS(ZESCALE_CUDA_MEMBER)
 #undef ZESCALE_CUDA_MEMBER
+  LaunchKernelEx* cuLaunchKernelEx = nullptr;  // NOLINT(readability-identifier-naming)
 };
 
 // Opens and starts the driver at first use. Throws Error(unavailable) if it is missing or unusable.

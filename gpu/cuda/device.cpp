@@ -1,9 +1,11 @@
 #include "gpu/cuda/device.hpp"
 
+#include <string>
 #include <utility>
 
 #include "core/error.hpp"
 #include "gpu/cuda/discovery.hpp"
+#include "gpu/cuda/early_launch.hpp"
 
 namespace zescale::gpu::cuda {
 namespace {
@@ -48,7 +50,10 @@ CUdevice device_of(CUcontext context) {
 }  // namespace
 
 CudaDevice::CudaDevice(SharedContext context)
-    : context_(std::move(context)), info_(describe(device_of(handle()))) {}
+    : context_(std::move(context)), info_(describe(device_of(handle()))) {
+  ZESCALE_CUDA_CALL(cuDeviceGetAttribute, &capability_,
+                    CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device_of(handle()));
+}
 
 std::unique_ptr<Buffer> CudaDevice::make_buffer(std::size_t bytes) {
   return std::make_unique<CudaBuffer>(*this, bytes);
@@ -66,12 +71,19 @@ CUfunction CudaDevice::function(const Launch& launch) {
   const std::scoped_lock lock(modules_mutex_);
   Handle<CUmodule>& module = modules_[launch.module];
   if (!module) {
-    module = ZESCALE_CUDA_CREATE(CUmodule, handle(), cuModuleLoadData, launch.module->ptx);
+    const char* built = launch.module->ptx;
+    const std::string ptx = launches_early(launch) ? with_early_launch(built) : built;
+    module = ZESCALE_CUDA_CREATE(CUmodule, handle(), cuModuleLoadData, ptx.c_str());
   }
   const CurrentContext current(handle());
   CUfunction function = nullptr;
   ZESCALE_CUDA_CALL(cuModuleGetFunction, &function, module.get(), launch.kernel.c_str());
   return function;
+}
+
+bool CudaDevice::launches_early(const Launch& launch) const {
+  return capability_ >= early_launch_capability && api().cuLaunchKernelEx != nullptr &&
+         may_launch_early(launch.module->ptx);
 }
 
 void CudaDevice::release(std::shared_ptr<void> memory) noexcept {

@@ -25,6 +25,8 @@ class CudaDevice final : public Device {
   [[nodiscard]] CUcontext handle() const { return static_cast<CUcontext>(context_.handle); }
   // It lives as long as the device.
   CUfunction function(const Launch& launch);
+  // Whether that may start before the kernel before it has ended.
+  [[nodiscard]] bool launches_early(const Launch& launch) const;
   // Freeing memory waits for all of the context's work. So a lost device keeps it until its own
   // end, which comes after that of the work that hung.
   void release(std::shared_ptr<void> memory) noexcept;
@@ -32,6 +34,7 @@ class CudaDevice final : public Device {
  private:
   SharedContext context_;
   DeviceInfo info_;
+  int capability_ = 0;
   std::mutex kept_mutex_;
   std::vector<std::shared_ptr<void>> kept_;
   std::mutex modules_mutex_;

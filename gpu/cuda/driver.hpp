@@ -2,6 +2,7 @@
 // header for it, and the build does without the toolkit.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 
@@ -38,6 +39,7 @@ enum CUdevice_attribute : int {
   CU_DEVICE_ATTRIBUTE_WARP_SIZE = 10,
   CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 16,
   CU_DEVICE_ATTRIBUTE_INTEGRATED = 18,
+  CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
 };
 
 enum CUmemorytype : int { CU_MEMORYTYPE_HOST = 1, CU_MEMORYTYPE_DEVICE = 2 };
@@ -62,6 +64,25 @@ struct CUDA_MEMCPY2D {
   std::size_t row_bytes = 0;
   std::size_t rows = 0;
 };
+
+inline constexpr int CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION = 6;
+
+struct CUlaunchAttribute {
+  int id = 0;
+  alignas(8) std::array<int, 16> value{};
+};
+
+struct CUlaunchConfig {
+  std::array<unsigned, 3> groups{};
+  std::array<unsigned, 3> group{};
+  unsigned local_bytes = 0;
+  CUstream stream = nullptr;
+  const CUlaunchAttribute* attributes = nullptr;
+  unsigned attribute_count = 0;
+};
+
+// From CUDA 11.8, which is also the first to know Hopper.
+using LaunchKernelEx = CUresult(const CUlaunchConfig*, CUfunction, void** arguments, void** extra);
 
 // NOLINTEND(readability-identifier-naming)
 

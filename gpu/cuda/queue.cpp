@@ -18,6 +18,7 @@ struct BoundLaunch {
   std::vector<Argument> arguments;
   // Where the driver reads each argument at every launch: in `arguments`, or in its Buffer.
   std::vector<void*> values;
+  bool may_be_early = false;
 };
 
 using Replayed = std::variant<Upload, BoundLaunch, Download>;
@@ -48,6 +49,8 @@ CUDA_MEMCPY2D::Side device_side(const RowCopy& copy) {
 
 struct Enqueue {
   CUstream stream;
+  // An early kernel reads its parameters before it waits, so they must have been there all along.
+  bool has_parameters;
 
   void operator()(const Upload& copy) const {
     const CUDA_MEMCPY2D rows{host_side(copy), device_side(copy), copy.row_bytes, copy.rows};
@@ -70,9 +73,14 @@ struct Enqueue {
   void operator()(const BoundLaunch& launch) const {
     const Extent& groups = launch.groups;
     const Extent& group = launch.group;
+    auto** values = const_cast<void**>(launch.values.data());
+    if (has_parameters && launch.may_be_early) {
+      const CUlaunchAttribute early{CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, {1}};
+      const CUlaunchConfig config{groups, group, 0, stream, &early, 1};
+      return ZESCALE_CUDA_CALL(cuLaunchKernelEx, &config, launch.function, values, nullptr);
+    }
     ZESCALE_CUDA_CALL(cuLaunchKernel, launch.function, groups[0], groups[1], groups[2], group[0],
-                      group[1], group[2], 0, stream, const_cast<void**>(launch.values.data()),
-                      nullptr);
+                      group[1], group[2], 0, stream, values, nullptr);
   }
 };
 
@@ -134,7 +142,7 @@ class CudaQueue final : public Queue {
     }
     const CurrentContext current(device_.handle());
     state_ = State::started;
-    enqueue(command_lists, Phase::compute);
+    enqueue(command_lists, Phase::compute, true);
     return true;
   }
 
@@ -174,6 +182,7 @@ class CudaQueue final : public Queue {
 
   void add_launch(const Launch& launch, CudaCommandList& command_list) {
     BoundLaunch bound{device_.function(launch), {}, launch.group, launch.arguments, {}};
+    bound.may_be_early = device_.launches_early(launch);
     if (bound.group[0] == 0) bound.group = usual_group;
     std::ranges::transform(launch.items, bound.group, bound.groups.begin(), divide_up);
     for (Argument& argument : bound.arguments) {
@@ -187,11 +196,11 @@ class CudaQueue final : public Queue {
     command_list.commands.emplace_back(std::move(bound));
   }
 
-  void enqueue(std::span<CommandList* const> command_lists, Phase phase) const {
+  void enqueue(std::span<CommandList* const> command_lists, Phase phase, bool again = false) const {
     for (const CommandList* command_list : command_lists) {
       if (own(command_list).phase != phase) continue;
       for (const Replayed& command : own(command_list).commands) {
-        std::visit(Enqueue{stream_}, command);
+        std::visit(Enqueue{stream_, again}, command);
       }
     }
   }

@@ -114,6 +114,11 @@ kernel __attribute__((reqd_work_group_size(patch_items, 1, 1))) void KERNEL(SOUR
       find_window(parameters, own, &own->reads[read], found, locating % patch_rows, &windows[read]);
     }
   }
+#ifdef __NVPTX__
+  // So far it may have run beside the kernel before it: see gpu/cuda/early_launch.hpp.
+  __asm__ volatile("// sm_90: griddepcontrol.wait;" ::: "memory");
+  __asm__ volatile("// sm_90: griddepcontrol.launch_dependents;");
+#endif
   barrier(CLK_LOCAL_MEM_FENCE);
   if (!state.in_frame) return;
   const Patch patch = {parameters, &part, &state, results};

@@ -121,6 +121,8 @@ if have_cuda_driver
   on_cuda = ['cuda', conformance, '--backend', 'cuda']
   runs += {
     'cuda-resident': [['cuda', resident_test], {}],
+    'cuda-resident-old-card': [['cuda', resident_test, '-p', '/extended-job'],
+      {'ZESCALE_TEST_DEVICE': 'old-api'}],
     'cuda-loss': [['cuda', loss_test], {}],
     'cuda-faults': [['cuda', faults_test], {}],
     'cuda-conformance': [[on_cuda, small_sample, '8'], unchecked],

@@ -131,6 +131,42 @@ void test_steady_state(bool one_stream) {
   g_assert_cmpuint(stats.device_time_ns, >, 0);
 }
 
+void test_extended_job() {
+  const Application application;
+  StreamFence own = application.producer.get();
+  const auto stream = application.open();
+  std::deque<Frame> frames;
+  const auto next = [&](StreamFence consumer) -> const Job& {
+    return frames.emplace_back(application, frames.size()).start(own, consumer);
+  };
+  g_assert_false(stream->extend(next(own)));  // There is no job to extend.
+  stream->submit(frames.back().job);
+  g_assert_false(stream->extend(next(own)));  // That one sent parameters, on a stream of its own.
+  stream->submit(frames.back().job);
+  stream->wait();
+  stream->wait();
+  stream->submit(next(own));
+
+  const Job& job = next(own);
+  const Counts before = probe().calls();
+  g_assert_true(stream->extend(job));
+  const bool is_old = g_getenv("ZESCALE_TEST_DEVICE") != nullptr;
+  const Counts expected{{"cuCtxPopCurrent", 1},
+                        {"cuCtxPushCurrent", 1},
+                        {is_old ? "cuLaunchKernel" : "cuLaunchKernelEx", 1}};
+  if (const Counts calls = calls_since(before); calls != expected) fail(text_of(calls));
+
+  g_assert_false(stream->extend(next(application.consumer.get())));
+  stream->submit(frames.back().job);
+  stream->wait();
+  stream->wait();
+  for (Frame& frame : frames) {
+    frame.device_output.download(own);
+    g_assert_true(frame.is_right());
+  }
+  g_assert_cmpuint(stream->stats().resident_frames, ==, frames.size());
+}
+
 // A decoder takes its surface back as soon as the job is submitted.
 void test_input_is_reused_at_once(bool resident_target) {
   const Application application;
@@ -350,6 +386,7 @@ void add_tests() {
   add("/steady-state/two-streams", [] { test_steady_state(false); });
   add("/input-is-reused/resident-target", [] { test_input_is_reused_at_once(true); });
   add("/input-is-reused/host-target", [] { test_input_is_reused_at_once(false); });
+  add("/extended-job", test_extended_job);
   add("/no-fences", test_no_fences);
   add("/tensor", test_tensor);
   add("/refused/other-context", [] {

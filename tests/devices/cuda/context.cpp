@@ -51,14 +51,13 @@ void get_attribute(int* value, int attribute, CUdevice device) {
   require_device(device);
   constexpr int texture_alignment = 14;
   constexpr int unified_addressing = 41;
-  constexpr int major_capability = 75;
   const std::map<int, int> values{{CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK, 1024},
                                   {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK, 48 << 10},
                                   {CU_DEVICE_ATTRIBUTE_WARP_SIZE, 32},
                                   {CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, 1},
                                   {texture_alignment, 512},
                                   {unified_addressing, 1},
-                                  {major_capability, 5}};
+                                  {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, capability()}};
   *value = values.contains(attribute) ? values.at(attribute) : 0;
 }
 

@@ -1,5 +1,6 @@
 #include "tests/devices/cuda/entry.hpp"
 
+#include <cstdlib>
 #include <string_view>
 
 #include "tests/devices/cuda/work.hpp"
@@ -27,6 +28,11 @@ void refuse() { reject("the stand-in does not implement it"); }
 }  // namespace
 
 void reject(const std::string& what) { violation(current_function + (": " + what)); }
+
+int capability() {
+  const char* words = std::getenv("ZESCALE_TEST_DEVICE");  // NOLINT(concurrency-mt-unsafe)
+  return words != nullptr && std::string_view(words) == "old-api" ? 5 : 9;
+}
 
 std::unique_lock<std::mutex> lock_driver(const char* function) {
   std::unique_lock lock(driver_mutex);

@@ -21,6 +21,9 @@ inline void require(bool condition, const char* otherwise) {
   if (!condition) reject(otherwise);
 }
 
+// The card's major compute capability: Hopper's, or Maxwell's with ZESCALE_TEST_DEVICE=old-api.
+int capability();
+
 std::unique_lock<std::mutex> lock_driver(const char* function);
 // What a fault gives in the place of the current call, if one strikes it.
 std::optional<CUresult> intercept();

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "gpu/cuda/early_launch.hpp"
 #include "kernels/modules.hpp"
 #include "tests/devices/cuda/stream.hpp"
 #include "tests/devices/cuda/watch.hpp"
@@ -65,6 +66,7 @@ struct Module : Object {
   static constexpr const char* name = "module";
 
   const kernels::Module* code = nullptr;
+  bool awaits_earlier_kernels = false;
   std::map<std::string, void*> functions;
   Operations launches;
 };
@@ -80,10 +82,15 @@ struct Function : Object {
 CUresult load_module(CUmodule* handle, const char* ptx) {
   const auto all = kernels::modules();
   const auto found = std::ranges::find_if(all, [&](const kernels::Module& module) {
-    return module.ptx != nullptr && std::strcmp(module.ptx, ptx) == 0;
+    if (module.ptx == nullptr) return false;
+    return std::strcmp(module.ptx, ptx) == 0 ||
+           (capability() >= early_launch_capability && may_launch_early(module.ptx) &&
+            with_early_launch(module.ptx) == ptx);
   });
   if (found == all.end()) return CUDA_ERROR_INVALID_PTX;
-  create<Module>(handle).code = &*found;
+  auto& module = create<Module>(handle);
+  module.code = &*found;
+  module.awaits_earlier_kernels = std::strstr(ptx, "\tgriddepcontrol.wait;") != nullptr;
   return CUDA_SUCCESS;
 }
 
@@ -162,9 +169,21 @@ void launch_kernel(CUfunction handle, unsigned groups_x, unsigned groups_y, unsi
   merge(function->module->launches, {*enqueue(stream, "a kernel", launch).rbegin()});
 }
 
+void launch_early(const CUlaunchConfig* config, CUfunction handle, void** arguments, void** extra) {
+  require(config->attribute_count == 1 &&
+              config->attributes->id == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+          "the stand-in lacks these attributes");
+  require(find<Function>(handle)->module->awaits_earlier_kernels,
+          "the kernel does not wait for the one before it");
+  const auto [x, y, z] = config->groups;
+  launch_kernel(handle, x, y, z, config->group[0], config->group[1], config->group[2],
+                config->local_bytes, config->stream, arguments, extra);
+}
+
 }  // namespace
 
 ZESCALE_EXPORT(cuLaunchKernel, , launch_kernel)
+ZESCALE_EXPORT(cuLaunchKernelEx, , launch_early)
 ZESCALE_EXPORT(cuModuleGetFunction, , get_function)
 ZESCALE_EXPORT(cuModuleLoadData, , load_module)
 ZESCALE_EXPORT(cuModuleUnload, , unload_module)

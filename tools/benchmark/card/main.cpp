@@ -27,8 +27,10 @@ namespace {
 // Through the same back end, self-test and stream as the elements.
 class OurScaler final : public CardScaler {
  public:
-  OurScaler(const Card& card, const Steps& steps)
-      : plan_(steps.plan),
+  // With `apart`, each step is a job of its own, and starts after the one before has ended.
+  OurScaler(const Card& card, const Steps& steps, bool apart)
+      : apart_(apart),
+        plan_(steps.plan),
         jobs_(steps.count),
         backend_(DeviceRegistry::system()->open(gpu::Api::cuda, card.index())) {
     check_plan(plan_);
@@ -57,11 +59,19 @@ class OurScaler final : public CardScaler {
     stream_ = backend_->open(plan_, {.frames_in_flight = depth});
   }
   [[nodiscard]] int depth() const override { return stream_->depth(); }
-  void queue(int step) override { stream_->submit(jobs_[step]); }
-  void finish() override { stream_->wait(); }
+  void queue(int step) override {
+    if (!apart_ && stream_->extend(jobs_[step])) return;
+    stream_->submit(jobs_[step]);
+    ++submitted_;
+  }
+  void finish() override {
+    for (; submitted_ > 0; --submitted_) stream_->wait();
+  }
   [[nodiscard]] std::string notes() const override { return stream_->stats().kernels; }
 
  private:
+  bool apart_;
+  int submitted_ = 0;
   Plan plan_;
   std::vector<Job> jobs_;
   std::shared_ptr<Backend> backend_;
@@ -119,8 +129,10 @@ class ScalerRunner final : public CardRunner {
   explicit ScalerRunner(const Trial& trial)
       : CardRunner(trial),
         steps_(card(), trial.workload->plan(), step_count(trial)),
-        scaler_(trial.contender->recipe == "npp" ? npp_scaler(card(), steps_)
-                                                 : std::make_unique<OurScaler>(card(), steps_)) {}
+        scaler_(trial.contender->recipe == "npp"
+                    ? npp_scaler(card(), steps_)
+                    : std::make_unique<OurScaler>(card(), steps_,
+                                                  trial.contender->recipe == "apart")) {}
 
   Start start() override {
     Start result;
@@ -130,6 +142,11 @@ class ScalerRunner final : public CardRunner {
     scaler_->finish();
     card().synchronize();
     result.first_frame_seconds = now() - begin;
+    // Each slot sends its parameters once, and a job that does so is not extended.
+    for (int slot = 0; slot < scaler_->depth(); ++slot) {
+      scaler_->queue(1);
+      scaler_->finish();
+    }
     // The checked step is among others, and queued as the timed ones are.
     for (int tries = 0; tries < 3 && waits_for_host_; ++tries) {
       waits_for_host_ = run_burst().waited_for_host;
@@ -162,7 +179,7 @@ class ScalerRunner final : public CardRunner {
     const Card::Timing timing = card().time([&] {
       for (int step = 0; step < count; ++step) scaler_->queue(step);
     });
-    for (int step = 0; step < count; ++step) scaler_->finish();
+    scaler_->finish();
     return timing;
   }
 
@@ -177,7 +194,7 @@ class ScalerRunner final : public CardRunner {
 
 std::unique_ptr<Runner> open(const Trial& trial) {
   const std::string_view recipe = trial.contender->recipe;
-  require_support(matches("zescale,cold,npp,limit", recipe));
+  require_support(matches("zescale,apart,cold,npp,limit", recipe));
   if (!trial.properties.empty() && trial.contender->role == Role::ours) {
     throw Error(ErrorKind::invalid, "--set needs an element, and this workload has none");
   }

@@ -32,7 +32,7 @@ class CardScaler {
   [[nodiscard]] virtual int depth() const = 0;
   // Gives a step to the card's stream, and does not wait.
   virtual void queue(int step) = 0;
-  // Once for each step, after it has run.
+  // After the queued steps have run.
   virtual void finish() {}
   [[nodiscard]] virtual std::string notes() const = 0;
 };

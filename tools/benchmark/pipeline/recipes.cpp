@@ -76,7 +76,7 @@ struct Recipe {
 
 Recipe our_recipe(const Trial& trial, const Plan& plan) {
   const std::string_view name = trial.contender->recipe;
-  require_support(name != "cold" && (name != "host" || trial.workload->needs_cuda()));
+  require_support(!matches("apart,cold", name) && (name != "host" || trial.workload->needs_cuda()));
   if (trial.workload->is_tensor()) return {"", zetensor(trial, plan.outputs[0])};
   if (trial.workload->is_ladder() && name != "tee") {
     return {"zeladder" + backend_properties(trial), ""};

@@ -18,6 +18,7 @@ constexpr auto table = std::to_array<Contender>({
     {"zescale-2t", ours, "gst", "zescale", "zescale on two CPU threads", false, 2},
     {"zescale-mt", ours, "gst", "zescale", "zescale on every processor", false, all_threads},
     {"zescale-host", ours, "gst", "host", "zescale from the card to host memory"},
+    {"zescale-apart", ours, "gst", "apart", "zescale's kernels with no overlap between jobs"},
     {"zescale-cold", ours, "gst", "cold", "zescale with no cache of kernels in the CUDA driver"},
     {"baseline", ours, "gst", "zescale", "zescale on the plainer workload that this is held to"},
     {"limit", bound, "memory", "limit", "a plain read and write; on a GPU, a transfer or a copy"},

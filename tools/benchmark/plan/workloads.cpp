@@ -225,9 +225,10 @@ std::vector<Workload> on_the_card(std::vector<Workload> plain) {
   const auto add = [&](const char* names, Route route, const char* prefix, const char* who) {
     std::ranges::move(rerouted(plain, names, route, prefix, who), std::back_inserter(all));
   };
-  add("W2,W3,W2-lanczos,W3-lanczos", Route::kernel, "kernel-", "zescale,limit,npp");
-  add("W5*,W7,W8,nv12-4k*,ladder,narrow,tone-map", Route::kernel, "kernel-", "zescale,limit");
-  add("batch16*", Route::kernel, "kernel-", "zescale,limit,torch,torch-fused");
+  add("W2,W3,W2-lanczos,W3-lanczos", Route::kernel, "kernel-", "zescale,zescale-apart,limit,npp");
+  add("W5*,W7,W8,nv12-4k*,ladder,narrow,tone-map", Route::kernel, "kernel-",
+      "zescale,zescale-apart,limit");
+  add("batch16*", Route::kernel, "kernel-", "zescale,zescale-apart,limit,torch,torch-fused");
   add("W2,W5-lanczos,narrow,tone-map,batch16", Route::kernel, "first-", "zescale,zescale-cold");
   add("W2,W3,W5,nv12-4k", Route::card, "card-", "zescale,cuda");
   add("ladder", Route::card, "card-", "zescale,cuda,cuda-serial");
