@@ -171,7 +171,7 @@ void set_target(kernels::Part& part, const FusedStage& stage, const Layout& targ
     } else if (unit.bytes != 3 && is_aligned(unit.bytes)) {
       unit.stores = kernels::store_pixels;
     }
-    if (unit.stores != kernels::store_quads) part.plain = 0;
+    if (unit.stores != kernels::store_quads) part.store_path = kernels::path_any;
   }
 }
 

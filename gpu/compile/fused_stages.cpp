@@ -64,7 +64,7 @@ class StageMaker {
     lay_out_results();
     part_.alpha = is_weighted(output, conversion) ? component_of(alpha_channel) : -1;
     for (const PlaneGroup& group : written) add_units(as_written(group));
-    part_.plain = plain_channels();
+    part_.store_path = store_path();
   }
 
   [[nodiscard]] const FusedStage& stage() const { return stage_; }
@@ -192,18 +192,23 @@ class StageMaker {
     unit.bytes += to_.sample_bytes();
   }
 
-  [[nodiscard]] int plain_channels() const {
-    if (to_.type == SampleType::f16 || to_.type == SampleType::s8) return 0;
-    const int count = part_.units[0].channels;
-    const bool lone = part_.full_units == 1 && count == 1 << part_.component_bits;
-    for (const kernels::StoreUnit& unit : std::span(part_.units).first(part_.full_units)) {
-      if (unit.channels != 1 && !lone) return 0;
-      for (const auto& channel :
-           std::span(part_.channels).subspan(unit.first_channel, unit.channels)) {
-        if (channel.inputs[3] != 0 || channel.dither != 0) return 0;
-      }
+  [[nodiscard]] kernels::uint store_path() const {
+    const auto units = std::span(part_.units).first(part_.full_units);
+    const bool planar = std::ranges::all_of(units, [](const auto& u) { return u.channels == 1; });
+    if (to_.type == SampleType::s8) return kernels::path_any;
+    if (to_.is_float() && planar && units.size() == colour_channel_count &&
+        part_.component_bits == 2) {
+      return kernels::path_float_planes;
     }
-    return count;
+    const auto is_plain = [](const auto& c) { return c.inputs[3] == 0 && c.dither == 0; };
+    const int count = units.back().first_channel + units.back().channels;
+    if (to_.type == SampleType::f16 ||
+        !std::ranges::all_of(std::span(part_.channels).first(count), is_plain)) {
+      return kernels::path_any;
+    }
+    if (planar) return kernels::path_plain_1;
+    if (units.size() > 1 || count != 1 << part_.component_bits) return kernels::path_any;
+    return count == 2 ? kernels::path_plain_2 : kernels::path_plain_4;
   }
 
   const Format& from_;

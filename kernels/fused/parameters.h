@@ -90,6 +90,11 @@ typedef struct {
   uint stores;  // The widest that its steps and alignment allow.
 } StoreUnit;
 
+// Shorter ways to store units that all take store_quads. A plain unit has that many channels, none
+// of them mixed, dithered, of 16-bit floats or signed; with 2 or 4, the patch has no others. Float
+// planes are three, from a patch of four components.
+enum { path_any, path_plain_1, path_plain_2, path_plain_4, path_float_planes };
+
 // One plane group of one picture.
 typedef struct {
   int2 frame;  // Zero if nothing is to be written.
@@ -115,9 +120,7 @@ typedef struct {
   int unit_count;
   // The others are 4:2:0 chroma after a change of colour, whose results are of full size.
   int full_units;
-  // The channels in each of those, if none is mixed, dithered, of 16-bit floats or signed, all take
-  // store_quads, and they are 1, or the 2 or 4 of a lone unit with as many components. Otherwise 0.
-  int plain;
+  uint store_path;  // Of the full units.
   uint colour_at;
   int read_of[4];    // By component.
   float borders[4];  // By channel.

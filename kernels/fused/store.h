@@ -59,6 +59,12 @@ INLINE float4 mixed(const Patch* patch, const OwnQuads* own, local const TargetC
   return fma(AT(float4, 0)[(cell.y * dither_side + cell.x) >> 2], (float4)channel->dither, value);
 }
 
+INLINE uint4 half_bits(float4 value) {
+  ushort4 halves;
+  vstore_half4(value, 0, (half*)&halves);
+  return convert_uint4(halves);
+}
+
 // Of the first of `own`.
 INLINE uint4 channel_bits(const Patch* patch, local const StoreUnit* unit, const OwnQuads* own,
                           int number) {
@@ -71,11 +77,7 @@ INLINE uint4 channel_bits(const Patch* patch, local const StoreUnit* unit, const
     const float4 inner = scaled(mixed(patch, own, channel), channel->scale, channel->bias);
     value = ((x >= unit->low.x) & (x < unit->high.x)) ? inner : value;
   }
-  if (patch->part->type == type_f16) {
-    ushort4 halves;
-    vstore_half4(value, 0, (half*)&halves);
-    return convert_uint4(halves);
-  }
+  if (patch->part->type == type_f16) return half_bits(value);
   if (patch->part->type == type_s8) {
     return convert_uint4(fmin(fmax(value + 128.5f, 0.0f), 255.0f)) ^ 0x80;
   }
@@ -145,6 +147,28 @@ INLINE void store_plain(const Patch* patch, global uchar* target, local const St
   }
 }
 
+// The same for one whole quad of three planes of floats, which is all picture or all border.
+INLINE void store_float_planes(const Patch* patch, global uchar* target, const OwnQuads* own) {
+  local const Part* part = patch->part;
+  float4 values[3] = {(float4)part->borders[0], (float4)part->borders[1], (float4)part->borders[2]};
+  if (patch->state->in_picture) {
+#pragma unroll
+    for (int f = 0; f < 3; ++f) {
+      local const TargetChannel* channel = &part->channels[f];
+      values[f] = scaled(mixed(patch, own, channel), channel->scale, channel->bias);
+    }
+  }
+#define STORE_PLANES(bytes, bits)                                                     \
+  _Pragma("unroll") for (int f = 0; f < 3; ++f) {                                     \
+    store_quad(address_of(target, &part->units[f], own->at), bytes, bits(values[f])); \
+  }
+  if (part->type == type_f16) {
+    STORE_PLANES(2, half_bits)
+  } else {
+    STORE_PLANES(4, as_uint4)
+  }
+}
+
 // With `weighted`, it stores only the pixels that weighting changes: not those whose taps are all
 // opaque, nor those that are too transparent to have a colour of their own.
 INLINE void store_any(const Patch* patch, global uchar* target, local const StoreUnit* unit,
@@ -182,12 +206,14 @@ INLINE void store_on_grid(const Patch* patch, global uchar* target, int first, i
   const OwnQuads own = own_quads(patch, unit, halved);
   if (own.at.x >= own.end.x || own.at.y >= own.end.y) return;
   const bool whole = own.at.x + quad_size <= own.end.x && !weighted;
-  const int plain = whole && !own.bordered && !halved ? patch->part->plain : 0;
-  if (plain == 4) {
+  const uint path = whole && !halved ? patch->part->store_path : path_any;
+  if (path == path_float_planes && (!own.bordered || !patch->state->in_picture)) {
+    store_float_planes(patch, target, &own);
+  } else if (path == path_plain_4 && !own.bordered) {
     store_plain(patch, target, unit, own, 4);
-  } else if (plain == 2) {
+  } else if (path == path_plain_2 && !own.bordered) {
     store_plain(patch, target, unit, own, 2);
-  } else if (plain == 1) {
+  } else if (path == path_plain_1 && !own.bordered) {
 #pragma unroll 1
     do {
       store_plain(patch, target, unit++, own, 1);

@@ -121,6 +121,18 @@ void test_wide_accesses() {
   }
 }
 
+void test_store_paths() {
+  const auto expect = [](const char* from, const Format& to, std::vector<kernels::uint> paths) {
+    const auto parts = parts_of(plan_of(from, to, {1920, 1080}, Method::bilinear));
+    g_assert_true(std::ranges::equal(parts, paths, {}, &kernels::Part::store_path));
+  };
+  expect("NV12", *find_format("NV12"), {kernels::path_plain_1, kernels::path_plain_2});
+  expect("NV12", *find_format("I420"), {kernels::path_plain_1, kernels::path_plain_1});
+  expect("RGBA", *find_format("BGRA"), {kernels::path_plain_4});
+  expect("NV12", *find_format("RGBx"), {kernels::path_any});
+  expect("NV12", tensor_format(SampleType::f16, true, false), {kernels::path_float_planes});
+}
+
 float weight_of(const Taps& taps, int entry, int sample, int lane, int lanes) {
   const int tap = sample - taps.first[entry];
   if (tap < 0 || tap >= taps.count) return 0;
@@ -170,6 +182,7 @@ int main(int argc, char** argv) {
   add("/fused/other-kernels", test_other_kernels);
   add("/fused/images-only-for-the-sampler", test_images_only_for_the_sampler);
   add("/fused/wide-accesses", test_wide_accesses);
+  add("/fused/store-paths", test_store_paths);
   add("/fused/quad-taps", test_quad_taps);
   return g_test_run();
 }
