@@ -26,9 +26,14 @@ constexpr int width_steps = 8;
 // A target's parameters, its memory, and the groups at which its second part starts and ends.
 constexpr std::size_t target_arguments = 4;
 
-static_assert(sizeof(kernels::Part) + sizeof(kernels::float4) * (kernels::sum_columns + 2) *
-                                          kernels::patch_rows / kernels::quad_size <=
+// Of the separable kernel's windows and its patch's state.
+constexpr std::size_t other_local_bytes = 192;
+static_assert(sizeof(kernels::Part) + other_local_bytes +
+                  sizeof(kernels::float4) * (kernels::sum_columns + 2) * kernels::patch_rows /
+                      kernels::quad_size <=
               kernels::fused_local_bytes);
+// Half of a group's items copy a vector of it each.
+static_assert(sizeof(kernels::Part) <= sizeof(kernels::float4) * kernels::patch_items / 2);
 
 bool takes_two_taps(const Plan& plan, const Output& output) {
   return output.filter.method == Method::bilinear && output.filter.is_uniform() &&

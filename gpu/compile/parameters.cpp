@@ -160,7 +160,8 @@ void Parameters::write_parts() {
   for (int picture = 0; picture < output_.batch; ++picture) {
     const Item* item = picture < std::ssize(items_) ? &items_[picture] : nullptr;
     for (std::size_t s = 0; s < stages.size(); ++s, at += sizeof(kernels::Part)) {
-      kernels::Part part{.patches_across = 1};
+      kernels::Part part{};
+      part.patches_across = 1;  // Kernels divide by it, even if they write nothing.
       if (picture < pictures_) {
         part = item != nullptr ? sampled_[placements_vary(plan_) ? picture : 0].parts[s]
                                : stages[s].part;

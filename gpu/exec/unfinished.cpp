@@ -17,10 +17,11 @@ std::vector<std::shared_ptr<Workspace>>& retained() {
   return *workspaces;
 }
 
+// It asks every slot, so that each marks its end while a stream that it borrowed still exists.
 bool has_ended(Workspace& workspace) {
-  return std::ranges::all_of(workspace.slots, [&](Slot& slot) {
-    return workspace.device->has_ended([&] { return slot.done(); });
-  });
+  return std::ranges::count_if(workspace.slots, [&](Slot& slot) {
+           return !workspace.device->has_ended([&] { return slot.done(); });
+         }) == 0;
 }
 
 }  // namespace

@@ -2,7 +2,7 @@
 #include "samples.h"
 #include "two_taps.h"
 
-#define SOURCE(qualifier) global const uchar* qualifier source
+#define SOURCE global const uchar* source
 #define PASS_SOURCE source
 
 // `samples` are row by row.

@@ -47,7 +47,7 @@ INLINE void divide_by_alpha(const Patch* patch) {
   quad[patch->part->alpha * stride] = alpha;
 }
 
-INLINE void make_patch(SOURCE(), const Patch* patch, local const Window* windows,
+INLINE void make_patch(SOURCE, const Patch* patch, local const Window* windows,
                        global uchar* target, bool weighted) {
   const bool translucent =
       patch->state->in_picture && resample(PASS_SOURCE, patch, windows, weighted);
@@ -87,9 +87,9 @@ INLINE PatchState state_of(global const Part* part, uint index) {
 #define PICK(name) \
   (group < end0 ? name##0 : group < end1 ? name##1 : group < end2 ? name##2 : name##3)
 
-kernel __attribute__((reqd_work_group_size(patch_items, 1, 1))) void KERNEL(SOURCE(restrict),
-                                                                            TARGET(0), TARGET(1),
-                                                                            TARGET(2), TARGET(3)) {
+kernel __attribute__((reqd_work_group_size(patch_items, 1, 1))) void KERNEL(SOURCE, TARGET(0),
+                                                                            TARGET(1), TARGET(2),
+                                                                            TARGET(3)) {
   local float4 results[LOCAL_QUADS];
   local Part part;
   local PatchState state;
@@ -115,7 +115,8 @@ kernel __attribute__((reqd_work_group_size(patch_items, 1, 1))) void KERNEL(SOUR
     }
   }
 #ifdef __NVPTX__
-  // So far it may have run beside the kernel before it: see gpu/cuda/early_launch.hpp.
+  // So far it may have run beside the kernel before it: see gpu/cuda/early_launch.hpp. That is
+  // also why the source is not `restrict`, whose loads take it to be constant from the start.
   __asm__ volatile("// sm_90: griddepcontrol.wait;" ::: "memory");
   __asm__ volatile("// sm_90: griddepcontrol.launch_dependents;");
 #endif

@@ -11,8 +11,7 @@
 #define WHERE(type, at) (at)
 #endif
 
-#define IMAGES IMAGE image0, IMAGE image1, IMAGE image2, IMAGE image3, sampler_t sampler
-#define SOURCE(qualifier) IMAGES
+#define SOURCE IMAGE image0, IMAGE image1, IMAGE image2, IMAGE image3, sampler_t sampler
 #define PASS_SOURCE image0, image1, image2, image3, sampler
 
 // The bits of a fraction that every sampler keeps. Positions are rounded to them here, so that the
@@ -25,7 +24,7 @@ INLINE float coordinate(TwoTaps taps) {
   return taps.first + 0.5f + (taps.second > taps.first ? rounded : 0);
 }
 
-INLINE float4 sample_image(IMAGES, const Patch* patch, int image, float2 at) {
+INLINE float4 sample_image(SOURCE, const Patch* patch, int image, float2 at) {
   if (image == 0) return read_imagef(image0, sampler, WHERE(float4, at));
   if (image == 1) return read_imagef(image1, sampler, WHERE(float4, at));
   if (image == 2) return read_imagef(image2, sampler, WHERE(float4, at));
@@ -33,7 +32,7 @@ INLINE float4 sample_image(IMAGES, const Patch* patch, int image, float2 at) {
 }
 
 // Row by row, the result is within half a step. At once it can be off by 1.6, as seen on an H100.
-INLINE float4 interpolate(IMAGES, const Patch* patch, local const PlaneRead* read, TwoTaps across,
+INLINE float4 interpolate(SOURCE, const Patch* patch, local const PlaneRead* read, TwoTaps across,
                           TwoTaps down) {
   const bool row_by_row = patch->part->row_by_row;
   const float x = coordinate(across);
@@ -47,7 +46,7 @@ INLINE float4 interpolate(IMAGES, const Patch* patch, local const PlaneRead* rea
 }
 
 // The sampler cannot weight by alpha, so this reads the four taps one by one.
-INLINE float4 add_premultiplied(IMAGES, const Patch* patch, TwoTaps across, TwoTaps down) {
+INLINE float4 add_premultiplied(SOURCE, const Patch* patch, TwoTaps across, TwoTaps down) {
   float4 sum = 0;
 #pragma unroll 1
   for (int tap = 0; tap < 4; ++tap) {
@@ -62,13 +61,13 @@ INLINE float4 add_premultiplied(IMAGES, const Patch* patch, TwoTaps across, TwoT
   return sum;
 }
 
-INLINE float4 pixel_at(IMAGES, const Patch* patch, local const PlaneRead* read, TwoTaps across,
+INLINE float4 pixel_at(SOURCE, const Patch* patch, local const PlaneRead* read, TwoTaps across,
                        TwoTaps down, bool weighted) {
   return weighted ? add_premultiplied(PASS_SOURCE, patch, across, down)
                   : interpolate(PASS_SOURCE, patch, read, across, down);
 }
 
-INLINE bool resample(IMAGES, const Patch* patch, local const Window* windows, bool weighted) {
+INLINE bool resample(SOURCE, const Patch* patch, local const Window* windows, bool weighted) {
   local const Part* part = patch->part;
   float least_alpha = 0xff;
   for (local const PlaneRead* read = part->reads; read < part->reads + part->read_count; ++read) {

@@ -4,7 +4,7 @@
 #include "patch.h"
 #include "samples.h"
 
-#define SOURCE(qualifier) global const uchar* qualifier source
+#define SOURCE global const uchar* source
 #define PASS_SOURCE source
 
 // The sums lie where the results will. Each is a quad of one column; the two spare ones, and

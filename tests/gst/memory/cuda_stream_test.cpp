@@ -158,6 +158,25 @@ ELEMENT_TEST(cuda_stream_order_reports_the_failure_of_a_frame_that_has_left, nee
   }
 }
 
+// The stand-in ends the process if that stream is used after its producer has destroyed it.
+ELEMENT_TEST(cuda_stream_order_reports_a_hang_and_lets_go_of_the_stream, needs_cuda_streams) {
+  {
+    CudaProducer decoder;
+    const Frame input = decoder.upload(numbered_noise(0));
+    Rig rig("width=40", on_card);
+    for (int i = 0; i < 20; ++i) expect_scaled(rig.run(input), 0);
+    g_setenv("ZESCALE_GPU_TIMEOUT_MS", "50", TRUE);
+    probe().inject({FaultKind::hang, 1, ""});
+    int pushed = 0;
+    while (pushed < 100 && rig.push(input) == GST_FLOW_OK) ++pushed;
+    EXPECT(rig.error().find("50 ms") != std::string::npos);
+    g_unsetenv("ZESCALE_GPU_TIMEOUT_MS");
+    probe().inject({});
+  }
+  CudaProducer next;
+  expect_scaled(Rig("width=40", on_card).run(next.upload(numbered_noise(1))), 1);
+}
+
 ELEMENT_TEST(cuda_stream_order_gives_a_job_that_does_not_start_to_the_cpu, needs_cuda_streams) {
   for (const std::string choice : {"auto", "cuda"}) {
     CudaProducer decoder;

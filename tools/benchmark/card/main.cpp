@@ -131,8 +131,7 @@ class ScalerRunner final : public CardRunner {
         steps_(card(), trial.workload->plan(), step_count(trial)),
         scaler_(trial.contender->recipe == "npp"
                     ? npp_scaler(card(), steps_)
-                    : std::make_unique<OurScaler>(card(), steps_,
-                                                  trial.contender->recipe == "apart")) {}
+                    : std::make_unique<OurScaler>(card(), steps_, is_apart(trial))) {}
 
   Start start() override {
     Start result;
@@ -165,6 +164,11 @@ class ScalerRunner final : public CardRunner {
   }
 
  private:
+  // The elements extend no job that makes a tensor.
+  static bool is_apart(const Trial& trial) {
+    return trial.contender->recipe == "apart" || trial.workload->is_tensor();
+  }
+
   // A burst uses each step's frames once, and the copies before it leave none in the cache. A first
   // use has an element's usual depth.
   static int step_count(const Trial& trial) {

@@ -228,7 +228,7 @@ std::vector<Workload> on_the_card(std::vector<Workload> plain) {
   add("W2,W3,W2-lanczos,W3-lanczos", Route::kernel, "kernel-", "zescale,zescale-apart,limit,npp");
   add("W5*,W7,W8,nv12-4k*,ladder,narrow,tone-map", Route::kernel, "kernel-",
       "zescale,zescale-apart,limit");
-  add("batch16*", Route::kernel, "kernel-", "zescale,zescale-apart,limit,torch,torch-fused");
+  add("batch16*", Route::kernel, "kernel-", "zescale,limit,torch,torch-fused");
   add("W2,W5-lanczos,narrow,tone-map,batch16", Route::kernel, "first-", "zescale,zescale-cold");
   add("W2,W3,W5,nv12-4k", Route::card, "card-", "zescale,cuda");
   add("ladder", Route::card, "card-", "zescale,cuda,cuda-serial");
