@@ -105,18 +105,26 @@ int steps_within(int bytes, int reach, int advance) {
 
 std::optional<int> find_parts(const GatherSpec& spec, Repacking& tables) {
   const GatheredRow row(spec);
+  std::optional<int> best;
+  Repacking tried = tables;
   for (int used = block / spec.cell_bytes * spec.cell_bytes; used > 0; used -= spec.cell_bytes) {
     // Blocks that are mostly empty are slower than tables for the whole row.
     if (used < block / 3) break;
     const auto advances = row.advances(2 * used);
-    tables.part_count = 0;
+    tried.part_count = 0;
     bool fits = advances.has_value();
     for (int plane = 0; fits && plane < max_planes; ++plane) {
-      fits = add_parts(row, used, plane, (*advances)[plane], tables);
+      fits = add_parts(row, used, plane, (*advances)[plane], tried);
     }
-    if (fits && tables.part_count > 0) return used;
+    if (!fits || tried.part_count == 0) continue;
+    // A block costs its parts and a store, so one with fewer cells may be the quicker.
+    if (!best || (tried.part_count + 1) * *best < (tables.part_count + 1) * used) {
+      tables = tried;
+      best = used;
+    }
+    if (best == block || tables.part_count == 1) break;
   }
-  return std::nullopt;
+  return best;
 }
 
 Repacker::Repacker(const RowKernels& kernels, const Repacking& tables,
