@@ -108,7 +108,7 @@ class RgbPass final : public Pass {
     row_.pixel_bytes = to[0].step;
     row_.alpha_first = to[1].offset == 2;
     row_.pixels = width_;
-    return add_luma() && add_chroma(chroma) && add_alpha() && set_gains(colours, chroma);
+    return add_luma(chroma) && add_chroma(chroma) && add_alpha() && set_gains(colours, chroma);
   }
 
   void start(const SourceFrame& frame) override {
@@ -121,7 +121,8 @@ class RgbPass final : public Pass {
       for (SourceRows& values : rows_) values.read(frame_, y + row);
       if (!luma_rows_.empty()) {
         const Channel& luma = params_.input().channels[0];
-        row_.luma_bytes = frame_[luma.plane].row(luma_rows_[y + row].first) + first_pixel();
+        row_.luma_bytes =
+            frame_[luma.plane].row(luma_rows_[y + row].first) + first_pixel() * luma.step;
       }
       row_.target = target[0].row(row);
       params_.kernels.conversion.to_rgb(row_);
@@ -164,11 +165,28 @@ class RgbPass final : public Pass {
     return rows != nullptr ? rows->bytes(0) : nullptr;
   }
 
-  bool add_luma() {
+  // Lets the kernel take packed 4:2:2 apart, if the picture begins with a pair of its pixels.
+  bool add_unpacking(const std::array<int, 2>& chroma) {
+    const Format& input = params_.input();
+    if (!is_packed_422(input) || input.depth != 8 || first_pixel() % 2 != 0 ||
+        row_.pixel_bytes != 4) {
+      return false;
+    }
+    constexpr int pixels = Repacking::block / 2;
+    for (int i = 0; i < pixels; ++i) {
+      unpacking_[i] = static_cast<std::uint8_t>(input.channels[0].offset + 2 * i);
+      unpacking_[pixels + i] =
+          static_cast<std::uint8_t>(input.channels[chroma[i % 2]].offset + i / 2 * 4);
+    }
+    row_.unpacking = unpacking_.data();
+    return true;
+  }
+
+  bool add_luma(const std::array<int, 2>& chroma) {
     std::optional<Axes> axes = axes_of(0);
     const auto is_lone = [](const Blend& blend) { return blend.eighths == 0; };
     if (!axes || !is_run(axes->across) || !std::ranges::all_of(axes->down, is_lone)) return false;
-    if (params_.input().channels[0].step == 1) {
+    if (params_.input().channels[0].step == 1 || add_unpacking(chroma)) {
       luma_rows_ = std::move(axes->down);
       return true;
     }
@@ -206,6 +224,7 @@ class RgbPass final : public Pass {
     const auto* pattern = std::ranges::find_if(upsamplings, is_pattern);
     if (pattern == upsamplings.end()) return false;
     row_.kind = pattern->kind;
+    if (row_.unpacking != nullptr && row_.kind == Chroma::shared) return axes.down == luma_rows_;
     const int together = from[1].plane == from[2].plane ? 2 : 1;
     for (int first = 0; first < 2; first += together) {
       std::vector<Run> runs(together);
@@ -253,6 +272,7 @@ class RgbPass final : public Pass {
   int width_;
   int pairs_;
   RgbRow row_{};
+  std::array<std::uint8_t, Repacking::block> unpacking_{};
   std::vector<SourceRows> rows_;
   Blends luma_rows_;  // Empty unless the kernel reads the source's luma itself.
   SourceFrame frame_;

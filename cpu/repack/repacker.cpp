@@ -94,6 +94,60 @@ Repacking::Layout layout_of(const Repacking& tables) {
   return shared ? Repacking::Layout::shared : Repacking::Layout::any;
 }
 
+// Whether `count` bytes of each block of the part, from `first` on, are `source(0)` and so on.
+template <typename Source>
+bool takes(const Repacking::Part& part, int first, int count, Source source) {
+  for (int i = 0; i < count; ++i) {
+    if (part.shuffle[first + i] != source(i) || part.shuffle[block + first + i] != source(i)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool interleaves(const Repacking& tables) {
+  if (tables.layout != Repacking::Layout::shared || tables.part_count != 3) return false;
+  const Repacking::Part& first = tables.parts[0];
+  const int parity = first.shuffle[0] == 0 ? 0 : 1;
+  for (int i = 0; i < Repacking::step; ++i) {
+    const bool is_first = i % 2 == parity;
+    if (first.shuffle[i] != (is_first ? i / 2 : Repacking::no_byte)) return false;
+    for (const Repacking::Part& part : std::span(tables.parts).subspan(1, 2)) {
+      if (part.advance != block / 2) return false;
+      if (part.shuffle[i] != Repacking::no_byte && part.shuffle[i] >= part.advance) return false;
+    }
+  }
+  return first.advance == block;
+}
+
+Repacking::Shortcut shortcut_of(const Repacking& tables) {
+  using enum Repacking::Shortcut;
+  const auto all_are = [](const auto& table, int value) {
+    return std::ranges::count(table, value) == std::ssize(table);
+  };
+  if (tables.splits || tables.target_block != tables.stored_block() || !all_are(tables.set, 0)) {
+    return none;
+  }
+  const Repacking::Part& first = tables.parts[0];
+  const Repacking::Part& second = tables.parts[1];
+  const int dense_parts = tables.layout == Repacking::Layout::dense ? tables.part_count : 0;
+  if (tables.kind == Repacking::Kind::bytes) {
+    const bool in_order = dense_parts == 1 && takes(first, 0, block, std::identity());
+    const bool shifts = all_are(tables.gains, 1 << Repacking::value_bits);
+    const bool is_deep = tables.raise[0] < 1 << 8 && all_are(tables.raise, tables.raise[0]);
+    return in_order && shifts && is_deep ? top_bits : none;
+  }
+  if (tables.kind != Repacking::Kind::shuffle || !all_are(tables.kept, 0xff)) return none;
+  if (interleaves(tables)) return interleaved;
+  constexpr int half = block / 2;
+  const auto pattern = [&tables](int i) { return tables.parts[0].shuffle[i]; };
+  const auto nothing = [](int) { return Repacking::no_byte; };
+  return dense_parts == 2 && takes(first, 0, half, pattern) && takes(first, half, half, nothing) &&
+                 takes(second, 0, half, nothing) && takes(second, half, half, pattern)
+             ? halves
+             : none;
+}
+
 int reach(const Repacking::Part& part) { return std::ranges::max(part.windows) + block; }
 
 // Of steps that each touch `reach` bytes from `advance` further on, those that stay in `bytes`.
@@ -138,18 +192,46 @@ Repacker::Repacker(const RowKernels& kernels, const Repacking& tables,
       steps_((target_bytes - 1) / (2 * tables.target_block) + 1),
       whole_steps_(steps_within(target_bytes, tables.target_block + tables.stored_block(),
                                 2 * tables.target_block)) {
+  tables_.layout = layout_of(tables);
+  tables_.shortcut = shortcut_of(tables_);
+  const bool in_pairs = tables_.shortcut == Repacking::Shortcut::interleaved;
   for (int i = 0; i < tables.part_count; ++i) {
     const Repacking::Part& part = tables.parts[i];
-    whole_steps_ =
-        std::min(whole_steps_, steps_within(row_bytes[part.plane], reach(part), part.advance));
+    const int together = in_pairs && i > 0 ? 2 : 1;  // Steps that one window serves.
+    const int windows = steps_within(row_bytes[part.plane], reach(part), together * part.advance);
+    whole_steps_ = std::min(whole_steps_, together * windows);
     end_tables_.parts[i].windows = {0, block};
     end_tables_.parts[i].advance = 0;
   }
-  tables_.layout = layout_of(tables);
+  if (in_pairs) whole_steps_ -= whole_steps_ % 2;
+  for (int step = whole_steps_; step < steps_; ++step) {
+    const std::optional<Repacking> moved = moved_inside(step);
+    if (!moved) break;
+    moved_tables_.push_back(*moved);
+  }
   for (int i = 0; i < 2; ++i) {
     loops_[i] = kernels.conversion.repack_loop(tables_, i + 1);
     end_loops_[i] = kernels.conversion.repack_loop(end_tables_, i + 1);
   }
+}
+
+// Null if a row is shorter than a window, or the step takes filler that a shuffle cannot give.
+std::optional<Repacking> Repacker::moved_inside(int step) const {
+  Repacking moved = tables_;
+  for (Repacking::Part& part : std::span(moved.parts).first(moved.part_count)) {
+    for (int half = 0; half < 2; ++half) {
+      const int from = part.windows[half] + step * part.advance;
+      part.windows[half] = std::min(from, row_bytes_[part.plane] - block);
+      if (part.windows[half] < 0) return std::nullopt;
+      for (int i = half * block; i < (half + 1) * block; ++i) {
+        if (part.shuffle[i] == Repacking::no_byte) continue;
+        const int index = part.shuffle[i] + from - part.windows[half];
+        if (index >= block && filler_ != 0) return std::nullopt;
+        part.shuffle[i] = index < block ? static_cast<std::uint8_t>(index) : Repacking::no_byte;
+      }
+    }
+  }
+  return moved;
 }
 
 bool Repacker::joins(const SourceFrame& source, std::ptrdiff_t target_stride) const {
@@ -186,10 +268,11 @@ std::uint32_t Repacker::make_end(const RepackedRow& row) const {
   std::array<Copy, 2> made;
   RepackedRow step = row;
   step.steps = 1;
-  step.targets = {made[0].data(), tables_.splits ? made[1].data() : nullptr};
   std::uint32_t common = ~0U;
   for (step.first_step = whole_steps_; step.first_step < steps_; ++step.first_step) {
-    for (int i = 0; i < tables_.part_count; ++i) {
+    const int index = step.first_step - whole_steps_;
+    const bool is_moved = index < std::ssize(moved_tables_);
+    for (int i = 0; !is_moved && i < tables_.part_count; ++i) {
       const Repacking::Part& part = tables_.parts[i];
       for (int y = 0; y < (row.eighths != 0 ? 2 : 1); ++y) {
         Copy& copy = copies[y][i];
@@ -202,9 +285,13 @@ std::uint32_t Repacker::make_end(const RepackedRow& row) const {
         step.sources[y][i] = step.sources[1][i] = copy.data();
       }
     }
-    common &= end_loops_[row.eighths != 0 ? 1 : 0](end_tables_, step);
     const int at = step.first_step * 2 * tables_.target_block;
-    for (int i = 0; i < (tables_.splits ? 2 : 1); ++i) {
+    const bool fits = at + tables_.target_block + tables_.stored_block() <= target_bytes_;
+    const int targets = tables_.splits ? 2 : 1;
+    for (int i = 0; i < targets; ++i) step.targets[i] = fits ? row.targets[i] + at : made[i].data();
+    common &=
+        end_loops_[row.eighths != 0 ? 1 : 0](is_moved ? moved_tables_[index] : end_tables_, step);
+    for (int i = 0; !fits && i < targets; ++i) {
       std::memcpy(row.targets[i] + at, made[i].data(),
                   std::min(target_bytes_ - at, 2 * tables_.target_block));
     }

@@ -4,6 +4,7 @@
 #include <array>
 #include <functional>
 #include <optional>
+#include <vector>
 
 #include "core/job.hpp"
 #include "cpu/simd/row_kernels.hpp"
@@ -59,10 +60,13 @@ class Repacker {
   [[nodiscard]] std::uint32_t make(const Row& row, int rows = 1) const;
 
  private:
+  [[nodiscard]] std::optional<Repacking> moved_inside(int step) const;
   [[nodiscard]] std::uint32_t make_end(const RepackedRow& row) const;
 
   Repacking tables_;
   Repacking end_tables_;  // For copies of the windows of the last steps.
+  // For as many of the last steps as need no copies: each one's own, with windows inside the row.
+  std::vector<Repacking> moved_tables_;
   std::array<ConversionKernels::RepackLoop, 2> loops_{};  // For one source row and for two.
   std::array<ConversionKernels::RepackLoop, 2> end_loops_{};
   std::array<int, max_planes> row_bytes_;

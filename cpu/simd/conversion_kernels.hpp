@@ -38,6 +38,17 @@ struct Repacking {
     shared,  // Each part has one window for both blocks.
   };
 
+  // What the tables come to, if fewer instructions do the same. All have whole blocks, in one row,
+  // and set no bits.
+  enum class Shortcut {
+    none,
+    halves,    // A `shuffle` whose two dense parts give half a block each, by the same pattern.
+    top_bits,  // `bytes` from one word after another, whose gain only shifts them.
+    // A `shuffle` whose first part gives every other byte, in order, and two more give the rest.
+    // Those have one window for two steps, so the steps must be even in number.
+    interleaved,
+  };
+
   struct Part {
     int plane = 0;
     std::array<int, 2> windows{};  // Of the first step's blocks, in bytes.
@@ -51,6 +62,7 @@ struct Repacking {
 
   Kind kind = Kind::shuffle;
   Layout layout = Layout::any;
+  Shortcut shortcut = Shortcut::none;
   bool splits = false;  // The halves of each block go to two rows. Not for `bytes` or `pairs`.
   int part_count = 0;
   std::array<Part, most_parts> parts;
@@ -139,6 +151,10 @@ struct RgbRow {
   };
 
   const std::uint8_t* luma_bytes;  // If null, `luma` holds values.
+  // If not null, `luma_bytes` is a row of packed 4:2:2. This shuffles a block of it to its eight
+  // lumas and four pairs of chroma, which stand in for `chroma` if that is `shared`. Only for
+  // pixels of four bytes.
+  const std::uint8_t* unpacking;
   std::array<const std::int16_t*, 2> luma;
   Chroma kind;
   // Those of a pixel's first and last colour. The middle one draws on both.

@@ -132,20 +132,34 @@ HWY_INLINE EvenAndOdd chroma_of(const RgbRow::ChromaRows& rows, std::ptrdiff_t a
   }
 }
 
-template <Chroma Kind, int PixelBytes>
+// The luma and the pairs of chroma in two vectors of packed 4:2:2.
+HWY_INLINE std::array<Shorts, 2> unpack_422(const std::uint8_t* from, Bytes unpacking) {
+  const hn::Repartition<std::uint64_t, decltype(u8)> u64;
+  const auto halves = [&](std::ptrdiff_t block) HWY_ATTR {
+    const Bytes bytes = load_apart(from + block * Repacking::block, Repacking::step);
+    return BitCast(u64, TableLookupBytes(bytes, unpacking));
+  };
+  return {BitCast(u16, InterleaveLower(u64, halves(0), halves(1))),
+          BitCast(u16, InterleaveUpper(u64, halves(0), halves(1)))};
+}
+
+template <Chroma Kind, int PixelBytes, bool Packed>
 HWY_FLATTEN void rgb_row(const RgbRow& shared_row) {
   constexpr int ahead = 1024;
   constexpr std::array<std::uint8_t, 16> in_turn{0, 8,  1, 9,  2, 10, 3, 11,
                                                  4, 12, 5, 13, 6, 14, 7, 15};
   const RgbRow row = shared_row;  // Stores cannot change a local copy.
   const Bytes order = repeated_block(in_turn.data());
+  const Bytes unpacking = Packed ? repeated_block(row.unpacking) : order;
   const auto times = [](Words values, std::int16_t gain)
                          HWY_ATTR { return MulFixedPoint15(values, Set(i16, gain)); };
   const auto step = [&](std::ptrdiff_t x, const std::uint8_t* luma_bytes,
                         std::uint8_t* to) HWY_ATTR {
     std::array<Shorts, 2> luma{};
-    if (luma_bytes != nullptr) {
-      const Shorts pairs = BitCast(u16, LoadU(u8, luma_bytes));
+    std::array<Shorts, 2> unpacked{};
+    if constexpr (Packed) unpacked = unpack_422(luma_bytes, unpacking);
+    if (Packed || luma_bytes != nullptr) {
+      const Shorts pairs = Packed ? unpacked[0] : BitCast(u16, LoadU(u8, luma_bytes));
       luma = {hn::ShiftLeft<8>(pairs), pairs & Set(u16, 0xff00)};
     } else {
       for (int i = 0; i < 2; ++i) {
@@ -153,8 +167,16 @@ HWY_FLATTEN void rgb_row(const RgbRow& shared_row) {
         luma[i] = values + values;
       }
     }
-    const EvenAndOdd first = chroma_of<Kind>(row.chroma[0], x / 2);
-    const EvenAndOdd last = chroma_of<Kind>(row.chroma[1], x / 2);
+    EvenAndOdd first{};
+    EvenAndOdd last{};
+    if constexpr (Packed && Kind == Chroma::shared) {
+      constexpr int raise = Repacking::value_bits - 8;
+      first.fill(BitCast(i16, hn::ShiftLeft<raise>(unpacked[1] & Set(u16, 0xff))));
+      last.fill(BitCast(i16, hn::ShiftLeft<raise>(hn::ShiftRight<8>(unpacked[1]))));
+    } else {
+      first = chroma_of<Kind>(row.chroma[0], x / 2);
+      last = chroma_of<Kind>(row.chroma[1], x / 2);
+    }
     std::array<EvenAndOdd, 3> colours{};
     for (int i = 0; i < 2; ++i) {
       const Words light = BitCast(i16, MulHigh(luma[i], Set(u16, row.luma_gain)));
@@ -178,32 +200,35 @@ HWY_FLATTEN void rgb_row(const RgbRow& shared_row) {
                       : StoreInterleaved4(bytes(0), bytes(1), bytes(2), alpha, u8, to);
     }
   };
-  const bool direct = row.luma_bytes != nullptr;
+  constexpr std::ptrdiff_t luma_step = Packed ? 2 : 1;
+  const bool direct = Packed || row.luma_bytes != nullptr;
   std::uint8_t* to = row.target;
   std::ptrdiff_t x = 0;
   for (; x + vector_bytes <= row.pixels; x += vector_bytes, to += PixelBytes * vector_bytes) {
     for (int line = 0; line < PixelBytes * vector_bytes; line += cache_line) {
       prefetch_target(to + ahead + line);
     }
-    if (direct) __builtin_prefetch(row.luma_bytes + x + ahead);
-    step(x, direct ? row.luma_bytes + x : nullptr, to);
+    if (direct) __builtin_prefetch(row.luma_bytes + luma_step * (x + ahead));
+    step(x, direct ? row.luma_bytes + luma_step * x : nullptr, to);
   }
   if (x == row.pixels) return;
   const auto left = static_cast<std::size_t>(row.pixels - x);
-  std::array<std::uint8_t, vector_bytes> luma{};
+  std::array<std::uint8_t, luma_step * vector_bytes> luma{};
   std::array<std::uint8_t, std::size_t{PixelBytes} * vector_bytes> made;
-  if (direct) std::memcpy(luma.data(), row.luma_bytes + x, left);
+  const std::size_t luma_left = Packed ? (left + 1) / 2 * 4 : left;
+  if (direct) std::memcpy(luma.data(), row.luma_bytes + luma_step * x, luma_left);
   step(x, direct ? luma.data() : nullptr, made.data());
   std::memcpy(to, made.data(), left * PixelBytes);
 }
 
-template <int PixelBytes>
-constexpr std::array rgb_loops{rgb_row<Chroma::shared, PixelBytes>,
-                               rgb_row<Chroma::halfway, PixelBytes>,
-                               rgb_row<Chroma::quarter, PixelBytes>};
+template <int PixelBytes, bool Packed>
+constexpr std::array rgb_loops{rgb_row<Chroma::shared, PixelBytes, Packed>,
+                               rgb_row<Chroma::halfway, PixelBytes, Packed>,
+                               rgb_row<Chroma::quarter, PixelBytes, Packed>};
 
 void to_rgb(const RgbRow& row) {
-  (row.pixel_bytes == 3 ? rgb_loops<3> : rgb_loops<4>)[static_cast<int>(row.kind)](row);
+  const auto& of_four = row.unpacking != nullptr ? rgb_loops<4, true> : rgb_loops<4, false>;
+  (row.pixel_bytes == 3 ? rgb_loops<3, false> : of_four)[static_cast<int>(row.kind)](row);
 }
 
 #endif

@@ -4,6 +4,8 @@
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include <bit>
+
 #include "cpu/simd/blocks-inl.hpp"
 #include "cpu/simd/dispatch.hpp"
 
@@ -15,6 +17,7 @@ namespace {
 
 using Kind = Repacking::Kind;
 using Layout = Repacking::Layout;
+using Shortcut = Repacking::Shortcut;
 using Loop = ConversionKernels::RepackLoop;
 constexpr int step_vectors = Repacking::step / vector_bytes;
 
@@ -74,6 +77,19 @@ class Gatherer {
     const Bytes result = made(parity);
     for (Part& part : parts_) part.at += is_dense ? Parts * Repacking::step : part.advance;
     return result;
+  }
+
+  // As next(), for Shortcut::halves: loads whole vectors, and orders the halves afterwards.
+  HWY_INLINE Bytes next_halves() {
+    Bytes all = Zero(u8);
+    for (int i = 0; i < Parts; ++i) {
+      const std::ptrdiff_t at = std::ptrdiff_t{i} * vector_bytes;
+      Bytes bytes = LoadU(u8, address(0, 0) + at);
+      if constexpr (Rows == 2) bytes = AverageRound(bytes, LoadU(u8, address(0, 1) + at));
+      all = all | TableLookupBytesOr0(bytes, parts_[i].shuffle);
+    }
+    for (Part& part : parts_) part.at += Parts * Repacking::step;
+    return halves_apart(all);
   }
 
  private:
@@ -160,6 +176,32 @@ class Gatherer {
   int shift_;
 };
 
+// Makes pairs of steps, and returns how many steps that was. The samples stay where they lie in
+// their words, and the mask and the offsets move to them.
+HWY_INLINE int take_top_bits(const Repacking& tables, const RepackedRow& row) {
+  const int raise = std::countr_zero(tables.raise[0]);
+  const Shorts kept = ShiftRightSame(BitCast(u16, share_of(tables.kept, 0)), raise);
+  std::array<Shorts, 2> offsets{};
+  for (int i = 0; i < 2; ++i) {
+    const Words offset = BitCast(i16, share_of((*row.offsets)[(row.first_step + i) % 2], 0));
+    if (!AllFalse(i16, offset < Zero(i16))) return 0;
+    offsets[i] = ShiftRightSame(BitCast(u16, offset + offset), raise);
+  }
+  const std::uint8_t* from = row.sources[0][0] + tables.parts[0].windows[0];
+  std::uint8_t* to = row.targets[0];
+  const auto words = [&](std::ptrdiff_t i) HWY_ATTR {
+    const Shorts samples = BitCast(u16, LoadU(u8, from + i * vector_bytes)) & kept;
+    return BitCast(i16, ShiftRightSame(SaturatedAdd(samples, offsets[i]), 8 - raise));
+  };
+  for (int left = row.steps; left >= 2; left -= 2) {
+    prefetch_source(from + source_ahead);
+    StoreU(narrow(words(0), words(1)), u8, to);
+    from += 2 * vector_bytes;
+    to += vector_bytes;
+  }
+  return row.steps / 2 * 2;
+}
+
 template <Kind What, Layout Where, int Parts, int Rows>
 HWY_FLATTEN std::uint32_t repack_row(const Repacking& tables, const RepackedRow& row) {
   constexpr bool narrows = What == Kind::bytes || What == Kind::pairs;
@@ -198,6 +240,17 @@ HWY_FLATTEN std::uint32_t repack_row(const Repacking& tables, const RepackedRow&
   };
 
   int left = row.steps;
+  if constexpr (What == Kind::shuffle && Where == Layout::dense && Parts == 2) {
+    if (tables.shortcut == Shortcut::halves) {
+      for (; left >= 2; left -= 2, to += 2 * vector_bytes) {
+        first.prefetch();
+        const Bytes a = first.next_halves();
+        const Bytes b = first.next_halves();
+        StoreU(a, u8, to);
+        StoreU(b, u8, to + vector_bytes);
+      }
+    }
+  }
   if ((Parts < 4 || Where == Layout::shared) && step_vectors == 1 &&
       block == (narrows ? Repacking::block / 2 : Repacking::block)) {
     for (; left >= 2; left -= 2) {
@@ -219,11 +272,64 @@ HWY_FLATTEN std::uint32_t repack_row(const Repacking& tables, const RepackedRow&
   return What == Kind::pairs ? common_groups(common) : 0;
 }
 
+[[maybe_unused]] std::uint32_t top_bits_row(const Repacking& tables, const RepackedRow& row) {
+  const std::ptrdiff_t done = take_top_bits(tables, row);
+  if (done == row.steps) return 0;
+  RepackedRow rest = row;
+  rest.sources[0][0] += done * Repacking::step;
+  rest.targets[0] += done * Repacking::block;
+  rest.steps -= static_cast<int>(done);
+  return repack_row<Kind::bytes, Layout::dense, 1, 1>(tables, rest);
+}
+
+template <bool FirstIsEven>
+std::uint32_t interleave_row(const Repacking& tables, const RepackedRow& row) {
+  // Of the other two parts: the bytes between the first part's, for two steps.
+  std::array<std::array<Bytes, step_vectors>, 2> shuffles{};
+  std::array<const std::uint8_t*, 3> from{};
+  for (int i = 0; i < 3; ++i) from[i] = row.sources[0][i] + tables.parts[i].windows[0];
+  for (int i = 0; i < 2; ++i) {
+    const auto between = [&](int vector) HWY_ATTR {
+      const Shorts pairs =
+          BitCast(u16, share_of(tables.parts[i + 1].shuffle, vector % step_vectors));
+      const Shorts indices = FirstIsEven ? hn::ShiftRight<8>(pairs) : pairs & Set(u16, 0xff);
+      return BitCast(i16, indices + Set(u16, static_cast<std::uint16_t>(vector / step_vectors *
+                                                                        Repacking::block / 2)));
+    };
+    for (int v = 0; v < step_vectors; ++v)
+      shuffles[i][v] = narrow_blocks(u8, between(2 * v), between(2 * v + 1));
+  }
+  std::uint8_t* to = row.targets[0];
+  const std::ptrdiff_t end = std::ptrdiff_t{row.steps} * Repacking::block / 2;
+  for (std::ptrdiff_t at = 0; at < end; at += Repacking::block) {
+    prefetch_source(from[0] + 2 * at + source_ahead);
+    const Bytes second = repeated_block(from[1] + at);
+    const Bytes third = repeated_block(from[2] + at);
+    for (std::ptrdiff_t v = 0; v < step_vectors; ++v, to += 2 * vector_bytes) {
+      Bytes even = halves_apart(LoadU(u8, from[0] + 2 * at + v * vector_bytes));
+      Bytes odd =
+          TableLookupBytesOr0(second, shuffles[0][v]) | TableLookupBytesOr0(third, shuffles[1][v]);
+      if constexpr (!FirstIsEven) std::swap(even, odd);
+      StoreU(InterleaveLower(u8, even, odd), u8, to);
+      StoreU(InterleaveUpper(u8, even, odd), u8, to + vector_bytes);
+    }
+  }
+  return 0;
+}
+
 // Layouts have loops of their own only where common formats need them, to keep the build short.
 template <Kind What, int Rows>
 Loop loop_for(const Repacking& tables) {
   constexpr bool tuned = step_vectors == 1 && What != Kind::fields;
   const int parts = tables.part_count;
+  if constexpr (What == Kind::shuffle && Rows == 1) {
+    if (tables.shortcut == Shortcut::interleaved) {
+      return tables.parts[0].shuffle[0] == 0 ? interleave_row<true> : interleave_row<false>;
+    }
+  }
+  if constexpr (tuned && What == Kind::bytes && Rows == 1) {
+    if (tables.shortcut == Shortcut::top_bits) return top_bits_row;
+  }
   if constexpr (tuned) {
     if (tables.layout == Layout::dense && parts == 1)
       return repack_row<What, Layout::dense, 1, Rows>;

@@ -109,6 +109,35 @@ void test_repacking_is_exact() {
   }
 }
 
+// Loops take whole steps, pairs of them, moved windows or copies, by where a row ends.
+void test_every_row_end() {
+  for (const auto& [from, to] : {std::pair{"I420", "UYVY"},
+                                 {"Y42B", "YUY2"},
+                                 {"YUY2", "NV12"},
+                                 {"NV12", "I420"},
+                                 {"BGRx", "BGR"},
+                                 {"I420_10LE", "I420"},
+                                 {"P016_LE", "NV12"}}) {
+    for (int width = 1; width <= 130; ++width) {
+      const Colorimetry limited{.range = Range::limited};
+      const Plan plan = simple_plan({*find_format(from), {width, 4}, limited},
+                                    {*find_format(to), {width, 4}, limited}, {Method::nearest});
+      const reference::Layout layout{.fence = reference::Fence::after};
+      reference::Picture source(plan.input, layout);
+      fill(source, reference::Pattern::noise);
+      reference::Picture wanted(plan.outputs[0].frame);
+      render(cpu::instruction_sets().back(), plan, source, wanted);
+      for (const std::string& set : cpu::instruction_sets()) {
+        reference::Picture result(plan.outputs[0].frame, layout);
+        render(set, plan, source, result);
+        if (!same_samples(wanted.view(), result.view()) || !result.guards_intact()) {
+          fail(describe(plan) + "\ndiffers on " + set);
+        }
+      }
+    }
+  }
+}
+
 // A thread that has just made an uneven strip takes a short cut, which must change nothing.
 void test_alpha_keeps_no_history() {
   const Format& rgba = *find_format("RGBA");
@@ -147,6 +176,7 @@ int main(int argc, char** argv) {
   zescale::test::add("/cpu/everyday-plans-are-tuned", zescale::test::test_everyday_plans);
   zescale::test::add("/cpu/conversions-are-tuned", zescale::test::test_conversions);
   zescale::test::add("/cpu/repacking-is-exact", zescale::test::test_repacking_is_exact);
+  zescale::test::add("/cpu/every-row-end-is-exact", zescale::test::test_every_row_end);
   zescale::test::add("/cpu/linear-light-is-tuned", zescale::test::test_linear_light);
   zescale::test::add("/cpu/alpha-keeps-no-history", zescale::test::test_alpha_keeps_no_history);
   zescale::test::add("/cpu/crossed-ratios-go-across-first", zescale::test::test_crossed_ratios);
