@@ -154,15 +154,26 @@ void BandRenderer::render_run(int begin, int end, const TargetFrame& frame) {
   }
 }
 
+// Planes advance together if they share the source's rows, or the rows of a colour change.
+int BandRenderer::rows_together() const {
+  const int shift_y = params_.format.shift_y();
+  if (params_.conversion.changes_colour()) return 1 << shift_y;
+  if (params_.input().planes() > 1 || passes_.size() == 1) return 0;
+  // So few that the second pass finds them in the level 1 cache.
+  constexpr int cached_rows = 4;
+  const auto takes_any = [](const PlanePass& entry) { return entry.pass->takes_any_rows(); };
+  return std::ranges::all_of(passes_, takes_any) ? cached_rows : strip_rows << shift_y;
+}
+
 void BandRenderer::render_rows(int begin, int end, const TargetFrame& rows) {
-  // Planes advance together if they share the source's rows, or the rows of a colour change.
-  int run = params_.input().planes() == 1 ? strip_rows << params_.format.shift_y() : end - begin;
-  if (params_.conversion.changes_colour()) run = 1 << params_.format.shift_y();
+  const int together = rows_together();
+  const int run = together > 0 ? together : end - begin;
   for (int top = begin; top < end; top += run) {
     for (const PlanePass& entry : passes_) {
       const int last = (std::min(top + run, end) - 1) >> entry.shift_y;
-      for (int y = top >> entry.shift_y; y <= last; y += strip_rows) {
-        entry.pass->render(y, std::min(last + 1 - y, strip_rows),
+      const int step = entry.pass->takes_any_rows() ? run : strip_rows;
+      for (int y = top >> entry.shift_y; y <= last; y += step) {
+        entry.pass->render(y, std::min(last + 1 - y, step),
                            below(rows, entry.planes, y - (begin >> entry.shift_y)));
       }
     }

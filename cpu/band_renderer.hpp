@@ -46,6 +46,8 @@ class BandRenderer {
   [[nodiscard]] int grid() const;
   void start_passes(const SourceFrame& frame);
   void render_run(int begin, int end, const TargetFrame& frame);
+  // How many rows every plane gets before any gets more; 0 if the planes are independent.
+  [[nodiscard]] int rows_together() const;
   // Upright rows from `begin` to `end`; `rows` starts at the first of them.
   void render_rows(int begin, int end, const TargetFrame& rows);
   void transpose_strip(int begin, int end, const TargetFrame& strip, const TargetFrame& frame);

@@ -25,9 +25,12 @@ class Pass {
   // `rows` rows of its own planes from `y` on, to the top of `target`. Returns whether it has seen
   // the result to be opaque.
   virtual bool render(int y, int rows, const TargetFrame& target) = 0;
+  // Whether those may be any rows, and not only one strip.
+  [[nodiscard]] virtual bool takes_any_rows() const { return false; }
 };
 
-// All but the general and the weighted pass render whole strips, from a multiple of `strip_rows`.
+// All but the general, weighted and repacking passes render whole strips, from a multiple of
+// `strip_rows`.
 
 // Resamples one source plane straight into one output plane. Null where that cannot be done.
 std::unique_ptr<Pass> make_direct_pass(RenderParams& params, int plane);

@@ -152,6 +152,7 @@ class RepackPass final : public Pass {
   }
 
   void start(const SourceFrame& frame) override { frame_ = frame; }
+  [[nodiscard]] bool takes_any_rows() const override { return true; }
 
   bool render(int y, int rows, const TargetFrame& target) override {
     std::uint32_t common = ~0U;
